@@ -1,0 +1,1 @@
+"""Does a language model know when it is wrong?"""

@@ -1,0 +1,1 @@
+"""Typed settings: the single source of defaults, schema and config reference."""
