@@ -1,0 +1,1 @@
+"""From files, hub sets and generators to one table of examples."""
