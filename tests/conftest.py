@@ -1,3 +1,4 @@
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -13,3 +14,11 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """A function from a family's name to a folder with a tiny random model of it."""
+    import tiny
+
+    return cache(lambda family: tiny.save(family, tmp_path_factory.mktemp(family)))

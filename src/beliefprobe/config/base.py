@@ -1,10 +1,24 @@
 """What all settings share: they are frozen, and an unknown key suggests the nearest known one."""
 
-from typing import Any
+import json
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from beliefprobe.errors import suggest
+
+
+def _typed(value: Any) -> Any:
+    """Snakemake hands over nested `--config` values as text, as YAML 1.1 does with 1e-3."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value.lower()) if value[:1] not in '"[{' else value
+    except ValueError:
+        return value
+
+
+Scalar = Annotated[Any, BeforeValidator(_typed)]
 
 
 class Settings(BaseModel):

@@ -1,0 +1,1 @@
+"""The only part that touches transformers: load, tokenise, capture, decode, intervene."""
