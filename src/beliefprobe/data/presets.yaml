@@ -69,6 +69,8 @@ humaneval:
   max_new_tokens: 512
 
 mystery:
+  hub: {hub: tasksource/planbench, config: task_1_plan_generation, split: train}
+  reshape: mystery
   columns: {prompt: query}
   message: &plan "Give the plan with one action a line, in the words of the problem, and close it
     with [PLAN END].\n\n{prompt}"

@@ -1,0 +1,167 @@
+"""A data set's settings in, its table of rows out."""
+
+import hashlib
+import json
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+
+from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.data.chats import Turn, read_chat
+from beliefprobe.data.folds import link_groups
+from beliefprobe.data.labels import Labels
+from beliefprobe.data.records import Record, as_structure, as_text
+from beliefprobe.data.sources import read_records
+from beliefprobe.data.wording import Wording
+from beliefprobe.errors import InputError
+
+# `object` keeps None as None, where pandas' string type would make it NaN.
+COLUMNS = {
+    "id": "str",
+    "origin": "str",
+    "prompt": "str",
+    "messages": "str",
+    "text": "object",
+    "response": "object",
+    "reference": "object",
+    "label": "Int8",
+    "group": "object",
+    "topic": "object",
+}
+# For the other graders a cell such as [1, 2] is text: an interval, say.
+STRUCTURED_REFERENCES = {"choice", "text", "knights_knaves", "code"}
+
+Row = dict[str, Any]
+
+
+def load_rows(name: str, settings: DatasetSettings, seed: int) -> pd.DataFrame:
+    try:
+        maker = RowMaker(settings)
+        records = read_records(settings, maker.named_columns(), seed)
+        rows = [maker.row(row_id, record) for row_id, record in records]
+        _check_ids(rows)
+    except InputError as error:
+        raise InputError(f"Data set '{name}': {error}") from error
+    if settings.limit and len(rows) > settings.limit:
+        rows = _sample_groups(rows, settings.limit, seed)
+    return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)
+
+
+class RowMaker:
+    def __init__(self, settings: DatasetSettings) -> None:
+        self.settings = settings
+        self.roles = settings.roles
+        self.grader = settings.effective_grader
+        self.labels = Labels(settings)
+        self.wording = Wording(settings)
+
+    def named_columns(self) -> dict[str, str]:
+        """Each column that must exist, with the setting that names it."""
+        settings = self.settings
+        key = "`template`" if settings.template else "`message`"
+        worded = [name for name in self.wording.names if name not in (*self.roles, "prompt")]
+        named = {}
+        for role, column in self.roles.items():
+            if getattr(settings.columns, role):
+                named[column] = f"`columns.{role}`"
+            elif role != "topic":
+                named[column] = f"the preset '{settings.preset}'"
+        return named | {name: key for name in worded if name not in named}
+
+    def row(self, row_id: str, record: Record) -> Row:
+        earlier, prompt, response = self._exchange(record)
+
+        def lookup(name: str) -> str:
+            return prompt if name == "prompt" else record.passages(self.roles.get(name, name))
+
+        row = {
+            "id": row_id,
+            "origin": record.origin,
+            "prompt": prompt,
+            "messages": as_text(self.wording.messages(earlier, lookup)),
+            "text": self.wording.text(lookup),
+            "response": response,
+            "reference": self._reference(record),
+            "label": self.labels.of(record),
+            "group": self._name(record, "group"),
+            "topic": self._name(record, "topic"),
+        }
+        _check_characters(row, record)
+        return row
+
+    def _exchange(self, record: Record) -> tuple[list[Turn], str, str | None]:
+        """The turns before the prompt, the prompt, and the response."""
+        column = self.roles.get("messages") or self.roles["prompt"]
+        if "messages" in self.roles:
+            (*earlier, last), reply = read_chat(record, column)
+            prompt = last["content"]
+        else:
+            earlier, prompt, reply = [], record.text(column), None
+        if not prompt.strip():
+            raise record.fault(f"the prompt '{column}' is empty. Fill it in, or remove the row.")
+        if not self.settings.has_response:
+            return earlier, prompt, None
+        if "response" in self.roles:
+            return earlier, prompt, record.text(self.roles["response"])
+        if reply is None:
+            raise record.fault(
+                f"'{column}' does not end in an assistant turn. Name a `response` column, or set "
+                "`answers: generate` with a grader to have the model answer."
+            )
+        return earlier, prompt, reply
+
+    def _reference(self, record: Record) -> str | None:
+        if "reference" not in self.roles:
+            return None
+        value = record.get(self.roles["reference"])
+        if self.grader and self.grader.name in STRUCTURED_REFERENCES:
+            value = as_structure(value)
+        if not isinstance(value, list | dict):
+            value = as_text(value).strip()
+        if value:
+            return json.dumps(value, ensure_ascii=False, default=str)
+        if self.grader:
+            raise record.fault(
+                f"the reference '{self.roles['reference']}' is empty, so the row cannot be "
+                "graded. Fill it in, or remove the row."
+            )
+        return None
+
+    def _name(self, record: Record, role: str) -> str | None:
+        return (record.text(self.roles[role]).strip() or None) if role in self.roles else None
+
+
+def _check_characters(row: Row, record: Record) -> None:
+    """JSON can spell half of a surrogate pair, which neither Parquet nor a tokenizer takes."""
+    try:
+        "".join(value for value in row.values() if isinstance(value, str)).encode()
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])
+        raise record.fault(
+            f"{half} is half of a character, such as a cut emoji. Remove it."
+        ) from error
+
+
+def _check_ids(rows: list[Row]) -> None:
+    first: dict[str, Row] = {}
+    for row in rows:
+        if (earlier := first.setdefault(row["id"], row)) is not row:
+            raise InputError(
+                f"{row['origin']}: the id '{row['id']}' is also that of {earlier['origin']}. "
+                "Make the ids unique, or name that column as `group` in place of `id`."
+            )
+
+
+def _sample_groups(rows: list[Row], limit: int, seed: int) -> list[Row]:
+    """Whole groups in a seeded order while they fit; the smallest if none does."""
+    groups = link_groups([row["prompt"] for row in rows], [row["group"] for row in rows])
+    sizes = Counter(groups)
+    order = sorted(sizes, key=lambda group: hashlib.sha256(f"{seed}:{group}".encode()).digest())
+    chosen, room = set(), limit
+    for group in order:
+        if sizes[group] <= room:
+            chosen.add(group)
+            room -= sizes[group]
+    chosen = chosen or {min(order, key=sizes.__getitem__)}
+    return [row for row, group in zip(rows, groups, strict=True) if group in chosen]

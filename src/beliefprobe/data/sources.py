@@ -1,0 +1,92 @@
+"""A data set's records, numbered, reshaped by its preset and checked for the columns it names."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.data.arithmetic import problems
+from beliefprobe.data.files import read_file
+from beliefprobe.data.hub import read_hub
+from beliefprobe.data.records import Record
+from beliefprobe.data.reshape import RESHAPERS
+from beliefprobe.errors import InputError, suggest
+
+SYNTHETIC_COUNT = 300
+HUB_RECORDS_CHECKED = 100
+
+
+def read_records(
+    settings: DatasetSettings, named: dict[str, str], seed: int
+) -> Iterator[tuple[str, Record]]:
+    """Each row's id and record. `named` maps each column needed to the setting that names it."""
+    number = 0
+    for where, records in _sources(settings, named, seed):
+        checked = len(records) if isinstance(records, list) else HUB_RECORDS_CHECKED
+        # Skipped records are counted too, so that an id is a place in the source.
+        reshaped = (
+            (at, _reshape(record, settings)) for at, record in enumerate(records, number + 1)
+        )
+        kept = ((at, row) for at, rows in reshaped for row in rows)
+        head = list(islice(kept, checked))
+        _check_columns([record for _, (_, record) in head], where, named, settings)
+        for at, (suffix, record) in chain(head, kept):
+            column = settings.columns.id
+            name = record.text(column).strip() if column else str(at)
+            if not name:
+                raise record.fault(f"the id '{column}' is empty. Fill it in, or drop `id`.")
+            yield name + suffix, record
+        number += checked
+
+
+def _sources(
+    settings: DatasetSettings, columns: Iterable[str], seed: int
+) -> Iterator[tuple[str, Iterable[Record]]]:
+    if kind := settings.synthetic:
+        made = enumerate(problems(kind, settings.limit or SYNTHETIC_COUNT, seed), 1)
+        yield kind, [Record(f"{kind}, problem {number}", cells) for number, cells in made]
+    elif settings.hub_source:
+        yield settings.hub_source["hub"], read_hub(settings)
+    for path in settings.files:
+        yield str(path), read_file(path, columns, settings.sheet, settings.encoding)
+
+
+def _reshape(record: Record, settings: DatasetSettings) -> list[tuple[str, Record]]:
+    """The rows that a record gives, each with the suffix of its id."""
+    entry = settings.entry
+    if entry is None or entry.reshape is None:
+        return [("", record)]
+    try:
+        derived = RESHAPERS[entry.reshape](record)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise record.fault(
+            f"it lacks the layout of the preset '{settings.preset}' ({error!r}). "
+            "Give the upstream file, or drop `preset` and name the `columns`."
+        ) from error
+    if derived is None:
+        return []
+    cells = record.cells | derived
+    if not (settings.given_answers and settings.has_response):
+        return [("", Record(record.origin, cells))]
+    each = None if settings.answers == "all" else 1
+    return [
+        (
+            f"-{side}{number}",
+            Record(record.origin, cells | {"given_answer": answer, "is_right": side == "right"}),
+        )
+        for side in ("right", "wrong")
+        for number, answer in enumerate(derived[side][:each], 1)
+    ]
+
+
+def _check_columns(
+    records: list[Record], where: str, named: dict[str, str], settings: DatasetSettings
+) -> None:
+    """A column may be missing from some records, as a label is in a partly labelled log."""
+    if not records:
+        fitting = f" that fit the preset '{settings.preset}'" if settings.preset else ""
+        raise InputError(f"{where} has no rows{fitting}. Check that it is the right one.")
+    for column, key in named.items():
+        if not any(record.has(column) for record in records):
+            names = list(dict.fromkeys(name for r in records[:100] for name in r.names()))
+            hint = suggest(column, names[:40])
+            raise InputError(f"{where} has no column '{column}', which {key} names. {hint}")
