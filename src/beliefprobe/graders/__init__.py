@@ -1,0 +1,1 @@
+"""From a response and a reference to right or wrong, one module a grader."""

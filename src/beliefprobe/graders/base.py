@@ -1,0 +1,49 @@
+"""What every grader takes, returns and provides."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from beliefprobe.config.grader import GraderSettings
+
+
+@dataclass(frozen=True)
+class Case:
+    prompt: str
+    response: str
+    reference: Any
+
+
+@dataclass(frozen=True)
+class Grade:
+    correct: bool
+    answer: str | None
+    """What the grader took the response's answer to be; None if it found none."""
+    reason: str
+
+
+class Unusable(ValueError):
+    """A reference or problem that the grader cannot use; the message says what it needs."""
+
+
+class Grader(Protocol):
+    """A grader's module.
+
+    It may also define `check_setup(settings)`, which runs once before anything is generated, and
+    `WAITS_ON_PROCESSES = True`, which has cases graded on threads.
+    """
+
+    def read_reference(self, reference: Any, prompt: str) -> Any:
+        """The form that `grade` compares with. It is quick, and raises `Unusable`."""
+
+    def grade(self, case: Case, settings: GraderSettings) -> Grade: ...
+
+
+def decode_json(reference: Any) -> Any:
+    """The list or object that a CSV cell spells in JSON; anything else as it is."""
+    if isinstance(reference, str) and reference.lstrip().startswith(("[", "{")):
+        try:
+            return json.loads(reference)
+        except json.JSONDecodeError:
+            pass
+    return reference
