@@ -1,6 +1,7 @@
 """Turns a conversation into the text that the model reads."""
 
 import json
+import re
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -14,6 +15,7 @@ Messages = list[dict[str, str]]
 MARKER = "\ue000marker\ue000"
 # Some templates print today's date, which would change results overnight.
 FIXED_DATE = date(2024, 7, 26)
+TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 PLAIN_ROLES = {"system": "", "user": "Question: ", "assistant": "Answer: "}
 # Without a chat template nothing ends a turn, and the model goes on to its own next question.
 PLAIN_STOP = "\n" + PLAIN_ROLES["user"].rstrip()
@@ -35,6 +37,8 @@ class Chat:
     def __init__(self, tokenizer: Any, template_kwargs: dict[str, Any]) -> None:
         self.tokenizer, self.template_kwargs = tokenizer, template_kwargs
         self.has_template = bool(tokenizer.chat_template)
+        template = tokenizer.get_chat_template() if self.has_template else ""
+        self.template = TODAY.sub(lambda call: repr(FIXED_DATE.strftime(call[2])), template)
         self._frame = lru_cache(maxsize=64)(self._find_frame)
 
     def render(self, messages: Messages, to_answer: bool = True) -> str:
@@ -46,7 +50,7 @@ class Chat:
                 messages,
                 tokenize=False,
                 add_generation_prompt=to_answer,
-                **{"strftime_now": FIXED_DATE.strftime, **self.template_kwargs},
+                **{"chat_template": self.template, **self.template_kwargs},
             )
         except TemplateError as error:
             raise InputError(f"the model's chat template refuses it: {error}") from error

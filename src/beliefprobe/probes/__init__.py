@@ -1,0 +1,1 @@
+"""Probes, text baselines and nested selection, on arrays."""

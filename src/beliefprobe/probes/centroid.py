@@ -1,0 +1,21 @@
+"""The nearest class mean in k PLS components: squared distance to wrong, less that to right."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from beliefprobe.probes.base import Linear, Scaler, Setting, Training, scoring
+from beliefprobe.probes.pls_space import fit_pls
+
+
+def fit(training: Training, settings: Sequence[Setting]) -> Linear:
+    scaler = Scaler.fit_in_place(training.features)
+    sizes = np.array([each["k"] for each in settings])
+    pls = fit_pls(training.features, training.labels, sizes.max())
+    right = pls.coordinates[:, training.labels].mean(1)
+    wrong = pls.coordinates[:, ~training.labels].mean(1)
+    used = np.arange(len(right)) < sizes[:, None]
+    return scaler.to_raw(2 * (used * (right - wrong)) @ pls.rotations, used @ (wrong**2 - right**2))
+
+
+score = scoring(fit)

@@ -1,0 +1,66 @@
+"""Standardise, then one hidden ReLU layer trained with Adam, stopped early on held-out groups."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as log_loss
+
+from beliefprobe.probes.base import Scaler, Scores, Setting, Training
+
+BATCH_ROWS = 64
+VALIDATION_SHARE = 0.2
+
+
+def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
+    device = "cuda" if training.gpu and torch.cuda.is_available() else "cpu"
+    torch.set_num_threads(training.threads)
+    test = Scaler.fit_in_place(training.features).apply(test)
+    features, labels, queries = (
+        torch.as_tensor(part, dtype=torch.float32, device=device)
+        for part in (training.features, training.labels, test)
+    )
+    held = torch.from_numpy(validation_rows(training.groups, training.seed))
+    fitting, validation = (features[~held], labels[~held]), (features[held], labels[held])
+    return np.stack(
+        [_train(fitting, validation, queries, each, training.seed) for each in settings]
+    )
+
+
+def validation_rows(groups: np.ndarray, seed: int) -> np.ndarray:
+    """Whole groups where there are several, or near-duplicates would hide overfitting."""
+    units = groups if len(np.unique(groups)) > 1 else np.arange(len(groups))
+    order = np.random.default_rng(seed).permutation(np.unique(units))
+    return np.isin(units, order[: max(1, int(VALIDATION_SHARE * len(order)))])
+
+
+def _train(
+    fitting: tuple[Tensor, Tensor],
+    validation: tuple[Tensor, Tensor],
+    queries: Tensor,
+    setting: Setting,
+    seed: int,
+) -> np.ndarray:
+    features, labels = fitting
+    torch.manual_seed(seed)
+    network = nn.Sequential(
+        nn.Linear(features.shape[1], setting["units"]),
+        nn.ReLU(),
+        nn.Linear(setting["units"], 1),
+        nn.Flatten(0),
+    ).to(features.device)
+    optimiser = torch.optim.Adam(network.parameters(), setting["rate"], fused=True)
+    best_loss, best_epoch, scores = np.inf, 0, torch.zeros(len(queries))
+    for epoch in range(setting["epochs"]):
+        for batch in torch.randperm(len(features)).split(BATCH_ROWS):
+            optimiser.zero_grad()
+            log_loss(network(features[batch]), labels[batch]).backward()
+            optimiser.step()
+        with torch.no_grad():
+            loss = log_loss(network(validation[0]), validation[1]).item()
+            if loss < best_loss:
+                best_loss, best_epoch, scores = loss, epoch, network(queries)
+        if epoch - best_epoch >= setting["patience"]:
+            break
+    return scores.cpu().numpy()
