@@ -49,7 +49,7 @@ class Shot(Settings):
 
 
 class Preset(Settings):
-    hub: dict[str, str] = {}
+    hub: dict[str, str] = Field(default={})
     """Defaults for `hub`, `config` and `split`."""
     scan: int | None = None
     """The least `scan`, for a set with large records."""
@@ -57,7 +57,7 @@ class Preset(Settings):
     """The function that derives further columns."""
     columns: dict[str, str]
     """The column for each role."""
-    given: dict[str, str] = {}
+    given: dict[str, str] = Field(default={})
     """The further roles of a set that comes with labelled answers."""
     message: str
     """The user's turn when the model answers."""
@@ -92,7 +92,7 @@ class DatasetSettings(Settings):
     """Names of other data sets, to probe as one."""
     columns: Columns = Columns()
     """The column for each role."""
-    values: dict[str, bool | None] = {}
+    values: dict[str, bool | None] = Field(default={})
     """Further label words: true for yes, false for no, null for unlabelled."""
     limit: PositiveInt | None = None
     """At most this many rows, as a seeded sample of whole groups."""
@@ -106,7 +106,7 @@ class DatasetSettings(Settings):
     """The encoding of a text file."""
     system: str | None = None
     """A system prompt."""
-    few_shot: list[Shot] = []
+    few_shot: list[Shot] = Field(default=[])
     """Worked examples, shown as earlier turns."""
     message: str | None = None
     """The user's turn; `{name}` is any role or column."""

@@ -68,11 +68,8 @@ def _read_parquet(path: Path) -> list[Record]:
 
 def _read_json(text: str, where: str, wanted: set[str]) -> Iterator[Record]:
     values = list(_json_values(text, where))
-    if len(values) == 1:
-        places = _unwrap(values[0][1], wanted) or values
-    else:
-        places = values
-    for place, value in places:
+    inside = _unwrap(values[0][1], wanted) if len(values) == 1 else None
+    for place, value in values if inside is None else inside:
         if not isinstance(value, dict):
             raise InputError(f'{where}, {place}: a record must be an object, as in {{"q": "..."}}.')
         yield Record(f"{where}, {place}", value)

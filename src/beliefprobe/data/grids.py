@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
 from beliefprobe.data.records import Record, as_text, plain
 from beliefprobe.errors import InputError, suggest
@@ -64,7 +64,9 @@ def read_workbook(path: Path, sheet: str | None, wanted: set[str]) -> list[Recor
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"{path} has no sheet '{sheet}'. {suggest(sheet, book.sheet_names)}")
         names = book.sheet_names if sheet is None else [sheet]
-        grids = {name: _unmerged(book.get_sheet_by_name(name)) for name in names}
+        grids = {
+            name: _unmerged(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names
+        }
     headers = {name: _find_header(grid, wanted) for name, grid in grids.items()}
     best = max(names, key=lambda name: headers[name][0])
     (matches, _), header_row = headers[best]
@@ -81,7 +83,7 @@ def read_workbook(path: Path, sheet: str | None, wanted: set[str]) -> list[Recor
 
 def _unmerged(sheet: CalamineSheet) -> list[list[Any]]:
     """A cell merged down over several rows belongs to each of them."""
-    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in grid[top + 1 : bottom + 1]:
             if left < len(row):
@@ -123,5 +125,8 @@ def _records(rows: Iterable[tuple[str, Row]], wanted: set[str]) -> list[Record]:
             )
         else:
             cells = dict.fromkeys(header, "") | dict(zip(header, row, strict=False))
+            for name, cell in cells.items():
+                if isinstance(cell, CellError) and plain(name) in wanted:
+                    raise InputError(f"{origin}: '{name}' holds the error {cell.value}. Mend it.")
             records.append(Record(origin, cells))
     return records

@@ -1,7 +1,7 @@
 """From a label cell to 1 (correct), 0 (wrong) or None (unlabelled)."""
 
 from beliefprobe.config.dataset import DatasetSettings
-from beliefprobe.data.records import Record
+from beliefprobe.data.records import Record, keyword
 from beliefprobe.errors import InputError
 
 SYNONYMS = {
@@ -11,7 +11,7 @@ SYNONYMS = {
 
 
 def _word(text: str) -> str:
-    word = " ".join(text.casefold().split())
+    word = keyword(text)
     return SYNONYMS.get(word, word)
 
 

@@ -15,10 +15,15 @@ from beliefprobe.errors import InputError, suggest
 ABSENT: Any = object()
 
 
+def keyword(text: str) -> str:
+    """A typed word regardless of case, width, spacing and a closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A column's name regardless of case and spacing, so `Best Answer` is `best_answer`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold().strip())
+    return re.sub(r"[ _-]+", "_", keyword(name))
 
 
 def as_text(value: Any) -> str:
@@ -29,6 +34,9 @@ def as_text(value: Any) -> str:
     # Spreadsheets, and tables with gaps, hold whole numbers as floats.
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
+    # Some Parquet writers store text as bytes.
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)

@@ -11,7 +11,7 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.data.chats import Turn, read_chat
 from beliefprobe.data.folds import link_groups
 from beliefprobe.data.labels import Labels
-from beliefprobe.data.records import Record, as_structure, as_text
+from beliefprobe.data.records import Record, as_structure, as_text, keyword
 from beliefprobe.data.sources import read_records
 from beliefprobe.data.wording import Wording
 from beliefprobe.errors import InputError
@@ -55,6 +55,7 @@ class RowMaker:
         self.grader = settings.effective_grader
         self.labels = Labels(settings)
         self.wording = Wording(settings)
+        self.spellings: dict[tuple[str, str], str] = {}
 
     def named_columns(self) -> dict[str, str]:
         """Each column that must exist, with the setting that names it."""
@@ -129,7 +130,9 @@ class RowMaker:
         return None
 
     def _name(self, record: Record, role: str) -> str | None:
-        return (record.text(self.roles[role]).strip() or None) if role in self.roles else None
+        """The first spelling seen, since `Doc 1` and `doc 1` apart could leak across folds."""
+        name = record.text(self.roles[role]).strip() if role in self.roles else ""
+        return self.spellings.setdefault((role, keyword(name)), name) if name else None
 
 
 def _check_characters(row: Row, record: Record) -> None:
