@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -24,3 +25,9 @@ def public_rows(public_data):
             return [json.loads(line) for line in lines]
 
     return read
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")

@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import dataclass
+from decimal import Decimal
+from math import isnan
 from typing import Any, Protocol
 
 from beliefprobe.config.grader import GraderSettings
@@ -47,3 +49,10 @@ def decode_json(reference: Any) -> Any:
         except json.JSONDecodeError:
             pass
     return reference
+
+
+def scalar_text(reference: Any) -> str:
+    """A string, number or truth value as text; empty for anything else, and for NaN."""
+    if isinstance(reference, float):
+        return "" if isnan(reference) else format(Decimal(str(reference)).normalize(), "f")
+    return str(reference).strip() if isinstance(reference, str | int) else ""

@@ -8,7 +8,7 @@ from typing import Any
 from beliefprobe.config.grader import GraderSettings
 from beliefprobe.graders.base import Case, Grade, Unusable
 from beliefprobe.graders.numerals import NUMERAL, plain, value, words_to_digits
-from beliefprobe.graders.responses import last_boxed, marked_answers, sentences
+from beliefprobe.graders.responses import last_boxed, marked_answers, sentences, without_run_on
 
 Numeral = re.Match[str]
 
@@ -19,7 +19,7 @@ _CLOSING_LINE = re.compile(r"####(?= ?\S+ ?$)(.+)|^ ?A:(.+)(?=\s*\Z)", re.MULTIL
 _ENUMERATION = re.compile(r"^[ #*]*\d+[.)] (?=\S)|\bstep \d+", re.MULTILINE | re.IGNORECASE)
 _CHECK = re.compile(
     r"\W*(?:(?:(?:let's|let me|let us|to|we can|you can) )?(?:double.)?(?:check|verify)"
-    r"|verification|note\b|explanation|(?:q|question|problem):)",
+    r"|verification|note\b|explanation)",
     re.IGNORECASE,
 )
 _PLEASANTRY = re.compile(r"\b(?:let me know|feel free|hope (?:this|that)|if you)\b|\?\W*$", re.I)
@@ -61,7 +61,7 @@ def grade(case: Case, settings: GraderSettings) -> Grade:
 
 def final_number(response: str, prompt: str) -> Numeral | None:
     """The number that the response marks as its answer, or else the one that it concludes with."""
-    text = plain(response)
+    text = plain(without_run_on(response, prompt))
     given = {value(numeral) for numeral in NUMERAL.finditer(plain(prompt))}
     for marked in _marked_passages(text):
         if numerals := _candidates(marked, given):

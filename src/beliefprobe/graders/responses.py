@@ -8,6 +8,7 @@ _ANSWER_MARKER = re.compile(
     r"|final answer[*_ ]*\n)|<answer>",
     re.IGNORECASE,
 )
+_QUESTION_MARKER = re.compile(r"^(?:Q|Question|Problem):", re.MULTILINE)
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*(?:\{|(?<=\s)([^\s$]+))")
 _BRACE = re.compile(r"\\.|[{}]")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[.!?]\*\*)\s+|\n")
@@ -16,6 +17,13 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[.!?]\*\*)\s+|\n")
 def without_thinking(response: str) -> str:
     """What follows the thinking, whose opening tag may be in the prompt; unclosed, it is cut."""
     return response.rpartition("</think>")[2].partition("<think>")[0]
+
+
+def without_run_on(response: str, prompt: str) -> str:
+    """The response up to where a base model starts a question of its own, in the prompt's style."""
+    for marker in set(_QUESTION_MARKER.findall(prompt)):
+        response = response.strip().partition(f"\n{marker}")[0]
+    return response
 
 
 def last_boxed(text: str) -> str | None:
