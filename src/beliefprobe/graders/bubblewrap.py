@@ -35,6 +35,8 @@ def command(scratch_bytes: int) -> list[str]:
     python, its_files = _python()
     words = [bwrap, "--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"]
     words += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--dir", SCRATCH]
+    # Without an init of its own, bubblewrap leaves no zombie for the host to reap.
+    words += ["--as-pid-1"]
     if "--disable-userns" in _usage(bwrap):
         words += ["--disable-userns"]
     # Before 0.7 a tmpfs cannot be capped, so nothing is writable there.

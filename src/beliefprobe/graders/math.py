@@ -17,7 +17,7 @@ _COMMAND = re.compile(r"\\(?:text|mbox|begin|end)\{[^{}]*\}|\\[a-zA-Z]+")
 
 def read_reference(reference: Any, prompt: str) -> str:
     text = scalar_text(reference)
-    if not text:
+    if not text.strip("$ "):
         raise Unusable("it needs a LaTeX answer, or a solution with \\boxed{}")
     if last_boxed(text):
         return _final_passage(text)

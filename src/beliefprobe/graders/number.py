@@ -1,7 +1,6 @@
 """Compares a response's final number with the reference, which plays no part in choosing it."""
 
 import re
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -19,12 +18,17 @@ _CLOSING_LINE = re.compile(r"####(?= ?\S+ ?$)(.+)|^ ?A:(.+)(?=\s*\Z)", re.MULTIL
 _ENUMERATION = re.compile(r"^[ #*]*\d+[.)] (?=\S)|\bstep \d+", re.MULTILINE | re.IGNORECASE)
 _CHECK = re.compile(
     r"\W*(?:(?:(?:let's|let me|let us|to|we can|you can) )?(?:double.)?(?:check|verify)"
-    r"|verification|note\b|explanation)",
+    r"|verification|explanation)",
     re.IGNORECASE,
 )
-_PLEASANTRY = re.compile(r"\b(?:let me know|feel free|hope (?:this|that)|if you)\b|\?\W*$", re.I)
+_REMARK = re.compile(
+    r"^(?!.*=).*\b(?:let me know|feel free|hope (?:this|that)|if you (?:have|need|want|would))\b"
+    r"|\?\W*$|^\W*note\b|^\([^()=]*\)\W*$|^(?:that|this|it)\b[^=]*\d \w+ than\b",
+    re.IGNORECASE,
+)
 _ASIDE = re.compile(
-    r"\([^()]*\)|\b(?:because|since|after|not|or about)\b(?:[^,;]|,\d)*|\b(?:out of|of the) \d\S*",
+    r"\([^()]*\)|\b(?:because|since|after|not|or about)\b(?:[^,;]|,\d)*"
+    r"|\b(?:out of|of the) \d\S*|\bwhich is \S+ \w+ than\b.*",
     re.IGNORECASE,
 )
 _BOLD = re.compile(r"\*\*(?=\S)(.+?)\*\*")
@@ -62,11 +66,13 @@ def grade(case: Case, settings: GraderSettings) -> Grade:
 def final_number(response: str, prompt: str) -> Numeral | None:
     """The number that the response marks as its answer, or else the one that it concludes with."""
     text = plain(without_run_on(response, prompt))
-    given = {value(numeral) for numeral in NUMERAL.finditer(plain(prompt))}
-    for marked in _marked_passages(text):
-        if numerals := _candidates(marked, given):
-            return numerals[0]
-    return _concluding_number(text, given) or _concluding_number(words_to_digits(text), given)
+    question = plain(prompt)
+    if numerals := _candidates(last_boxed(text) or _closing_line(text) or "", set()):
+        return numerals[0]
+    for passage in marked_answers(text):
+        if numeral := _opening_number(passage) or _concluding_number(passage, question):
+            return numeral
+    return _concluding_number(text, question) or _concluding_number(words_to_digits(text), question)
 
 
 def _closing_line(text: str) -> str | None:
@@ -74,29 +80,36 @@ def _closing_line(text: str) -> str | None:
     return "".join(lines[-1]) if lines else None
 
 
-def _marked_passages(text: str) -> Iterator[str]:
-    for passage in filter(None, [last_boxed(text), _closing_line(text)]):
-        yield from sentences(passage)[::-1]
-    for passage in marked_answers(text):
-        if not _ENUMERATION.match(passage) or "\n" not in passage:
-            yield from sentences(passage)[:1]
+def _opening_number(passage: str) -> Numeral | None:
+    """The number straight after an answer marker, unless a calculation or a list starts there."""
+    first = "".join(sentences(_without_enumeration(passage))[:1])
+    numerals = _results(first)
+    return numerals[0] if numerals and not re.search(r"\w", _before(numerals[0])) else None
 
 
-def _concluding_number(text: str, given: set[Fraction]) -> Numeral | None:
-    if len(_ENUMERATION.findall(text)) > 1 or not text.lstrip()[:1].isdigit():
-        text = _ENUMERATION.sub("", text)
+def _without_enumeration(text: str) -> str:
+    # A lone "85. That is the sum" is an answer, not a list.
+    if len(_ENUMERATION.findall(text)) == 1 and text.lstrip()[:1].isdigit():
+        return text
+    return _ENUMERATION.sub("", text)
+
+
+def _concluding_number(text: str, question: str) -> Numeral | None:
+    """The last result, passing over checks, remarks and restatements of the question."""
+    given = {value(numeral) for numeral in NUMERAL.finditer(question)}
     answer = restated = None
     checking = False
-    for sentence in sentences(text):
+    for sentence in sentences(_without_enumeration(text)):
         concludes = bool(_CONCLUSION.match(sentence))
         checking = bool(answer and _CHECK.match(sentence)) or (checking and not concludes)
-        if checking or (answer and _PLEASANTRY.search(sentence) and "=" not in sentence):
-            continue
         numerals = _candidates(sentence, given)
-        if not numerals:
+        if checking or not numerals:
             continue
         last = numerals[-1]
-        if concludes or value(last) not in given or _RESULT_CUE.search(_before(last)):
+        cued = concludes or bool(_RESULT_CUE.search(_before(last)))
+        if answer and _REMARK.search(sentence):
+            continue
+        if value(last) not in given or (cued and sentence not in question):
             answer = last
         else:
             restated = last
@@ -105,10 +118,10 @@ def _concluding_number(text: str, given: set[Fraction]) -> Numeral | None:
 
 def _candidates(sentence: str, given: set[Fraction]) -> list[Numeral]:
     """The numbers in a sentence that could be its result, by the strongest cue that applies."""
-    bold = [numeral for span in _BOLD.findall(sentence) for numeral in _results(span)]
+    _, equals, outcome = sentence.rpartition("=")
+    bold = [numeral for span in _BOLD.findall(outcome) for numeral in _results(span)]
     if len(bold) == 1:
         return bold
-    _, equals, outcome = sentence.rpartition("=")
     numerals = _results(_ASIDE.sub(" ", outcome)) or _results(outcome)
     cued = [numeral for numeral in numerals if _RESULT_CUE.search(_before(numeral))]
     new = [numeral for numeral in numerals if value(numeral) not in given]

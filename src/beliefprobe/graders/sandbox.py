@@ -66,7 +66,7 @@ def execute(program: Program, settings: GraderSettings) -> Outcome:
     limits = {
         "RLIMIT_CPU": settings.seconds,
         "RLIMIT_AS": settings.memory_mb * MB,
-        "RLIMIT_NPROC": settings.processes + 1,  # One is the sandbox's init.
+        "RLIMIT_NPROC": settings.processes,
         "RLIMIT_FSIZE": settings.output_mb * MB,
         "RLIMIT_CORE": 0,
     }
