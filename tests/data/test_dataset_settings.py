@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from beliefprobe.config.dataset import DatasetSettings, presets
+from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.config.preset import presets
 from beliefprobe.data.reshape import RESHAPERS
 
 LABELLED = {"path": "a.csv", "columns": {"prompt": "q", "response": "a", "correct": "ok"}}

@@ -8,7 +8,7 @@ import pyarrow.parquet
 import pytest
 import yaml
 
-from beliefprobe.config.dataset import presets
+from beliefprobe.config.preset import presets
 from beliefprobe.errors import InputError
 
 CASE = {"fn_name": None, "input": "1\n", "output": "2\n", "type": "stdin_stdout"}

@@ -1,18 +1,17 @@
 """The settings of one data set."""
 
-from functools import cache
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from beliefprobe.config.base import Settings
 from beliefprobe.config.grader import GraderSettings
+from beliefprobe.config.preset import Preset, presets
 from beliefprobe.errors import suggest
 
 HUB_KEYS = {"hub", "config", "split", "revision"}
-NOT_READING = {"grader", "max_new_tokens", "samples", "too_long", "cut_off", "curate"}
+NOT_READING = {"grader", "max_new_tokens", "stop", "samples", "too_long", "cut_off", "curate"}
 NEED_A_REFERENCE = {"number", "math", "choice", "text", "knights_knaves", "code"}
 
 
@@ -46,31 +45,6 @@ class Shot(Settings):
     """The user's turn, as it is."""
     response: str = Field(coerce_numbers_to_str=True)
     """The assistant's turn."""
-
-
-class Preset(Settings):
-    hub: dict[str, str] = Field(default={})
-    """Defaults for `hub`, `config` and `split`."""
-    scan: int | None = None
-    """The least `scan`, for a set with large records."""
-    reshape: str | None = None
-    """The function that derives further columns."""
-    columns: dict[str, str]
-    """The column for each role."""
-    given: dict[str, str] = Field(default={})
-    """The further roles of a set that comes with labelled answers."""
-    message: str
-    """The user's turn when the model answers."""
-    grader: str
-    """The default grader."""
-    max_new_tokens: int
-    """The default token limit."""
-
-
-@cache
-def presets() -> dict[str, Preset]:
-    table = yaml.safe_load((Path(__file__).parents[1] / "data" / "presets.yaml").read_bytes())
-    return {name: Preset(**entry) for name, entry in table.items()}
 
 
 class DatasetSettings(Settings):
@@ -116,6 +90,8 @@ class DatasetSettings(Settings):
     """What labels the responses, where no column does."""
     max_new_tokens: PositiveInt | None = None
     """The longest response that the model may write."""
+    stop: list[Annotated[str, Field(min_length=1)]] = Field(default=[])
+    """Texts that end a response, for a `template` after which the model would go on."""
     samples: PositiveInt = 1
     """How many times the model answers each problem."""
     too_long: Literal["error", "skip"] = "error"

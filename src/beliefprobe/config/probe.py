@@ -84,6 +84,8 @@ class ProbeSettings(Settings):
     """Positions beside the primary one. Linear probes read `all` by default, others `primary`."""
     preset: Literal["paper"] | None = None
     """`paper` replaces the grid by the paper's final values."""
+    gpu: bool = False
+    """Whether `xgboost` or `mlp` asks for a GPU."""
     estimator: str | None = Field(default=None, alias="class")
     """Your own scikit-learn classifier, as `file.py:Class` or `package.module:Class`."""
     grid: dict[str, Values] = Field(default_factory=dict)
@@ -115,6 +117,8 @@ def full_grid(name: str, settings: ProbeSettings) -> Grid:
     if settings.estimator:
         return settings.grid
     kind = PROBES[name]
+    if settings.gpu and not kind.gpu:
+        raise ValueError(f"{name}.gpu: this probe runs on the CPU.")
     paper = {key: [value] for key, value in kind.paper.items()} if settings.preset else {}
     own = {
         key: [_checked(f"{name}.{key}", value, kind.grid[key]) for value in values]

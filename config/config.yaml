@@ -1,0 +1,26 @@
+# The study that `make run` runs: a small chat model on generated arithmetic.
+# docs/config.md lists every key.
+
+models:
+  smollm2:
+    source: HuggingFaceTB/SmolLM2-135M-Instruct # a hub id or a local folder
+
+datasets:
+  sums: {synthetic: sums, limit: 300, max_new_tokens: 48}
+  products: {synthetic: products, limit: 300, max_new_tokens: 48}
+  stories: {synthetic: stories, limit: 150, max_new_tokens: 160}
+  # Your own labelled answers:
+  # mine:
+  #   path: answers.csv
+  #   columns: {prompt: question, response: answer, correct: is_true}
+
+layers: all
+
+# The report's first lines speak of the first probe. The grids are cut down to suit a laptop.
+probes:
+  logistic: {C: [0.001, 0.01, 0.1, 1], positions: response_end}
+  pls: {k: [1, 2, 3, 5, 8], positions: primary}
+  centroid: {k: [1, 5], positions: primary}
+  svc: {gamma: scale, layers: {every: 4}}
+  xgboost: {depth: 3, rate: 0.2, trees: [15, 30], layers: [10, 20]}
+  mlp: {units: 128, rate: 0.001, layers: [10, 20]}

@@ -1,0 +1,53 @@
+"""Files that appear whole or not at all, whether a job is killed or the disk fills."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yields a path to write to, which then takes the place of `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid4().hex}.draft{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def copy(original: Path, path: Path) -> None:
+    with writing(path) as draft:
+        shutil.copyfile(original, draft)
+
+
+def link(original: Path, path: Path) -> None:
+    """A copy that takes no space, where the file system allows it."""
+    try:
+        with writing(path) as draft:
+            os.link(original, draft)
+    except OSError:
+        copy(original, path)
+
+
+def write_json(path: Path, content: Any) -> None:
+    with writing(path) as draft:
+        draft.write_text(json.dumps(content, indent=1), encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def flush_to_disk(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,34 @@
+"""The table of known data sets."""
+
+from functools import cache
+from pathlib import Path
+
+import yaml
+from pydantic import Field
+
+from beliefprobe.config.base import Settings
+
+
+class Preset(Settings):
+    hub: dict[str, str] = Field(default={})
+    """Defaults for `hub`, `config` and `split`."""
+    scan: int | None = None
+    """The least `scan`, for a set with large records."""
+    reshape: str | None = None
+    """The function that derives further columns."""
+    columns: dict[str, str]
+    """The column for each role."""
+    given: dict[str, str] = Field(default={})
+    """The further roles of a set that comes with labelled answers."""
+    message: str
+    """The user's turn when the model answers."""
+    grader: str
+    """The default grader."""
+    max_new_tokens: int
+    """The default token limit."""
+
+
+@cache
+def presets() -> dict[str, Preset]:
+    table = yaml.safe_load((Path(__file__).parents[1] / "data" / "presets.yaml").read_bytes())
+    return {name: Preset(**entry) for name, entry in table.items()}

@@ -1,0 +1,1 @@
+"""Keys, job specs and resource estimates: what the Snakefile asks."""

@@ -1,0 +1,97 @@
+"""What planning must know of each model and data set; looked up once, then read from disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from beliefprobe.atomic import read_json
+from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.config.model import ModelSettings
+from beliefprobe.config.study import Study
+from beliefprobe.errors import InputError
+from beliefprobe.plan.errands import Errand, run_errands
+from beliefprobe.plan.keys import code_digest, digest, file_digest, folder_fingerprint
+
+SIXTEEN_BITS_FROM = 10**9
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    source: str
+    revision: str | None
+    identity: str
+    """Of the hub commit, or of the folder's content."""
+    architecture: str
+    layers: int
+    width: int
+    context: int | None
+    parameters: int
+
+    def dtype(self, settings: ModelSettings) -> str:
+        # From the model alone: a submit host and its nodes must agree.
+        automatic = "bfloat16" if self.parameters >= SIXTEEN_BITS_FROM else "float32"
+        return automatic if settings.dtype == "auto" else settings.dtype
+
+
+@dataclass(frozen=True)
+class DataFacts:
+    rows: int
+    groups: int
+    characters: int
+    texts: str
+    """The folder of what the model reads, named by its content: labels are not part of it."""
+    table: str
+    """The folder of the whole table."""
+    files: dict[str, str]
+    """The SHA-256 of each."""
+
+
+@dataclass(frozen=True)
+class Facts:
+    models: dict[str, ModelFacts]
+    datasets: dict[str, DataFacts]
+    folders: list[str]
+
+
+def resolve(study: Study, work: Path) -> Facts:
+    plain = {name: each for name, each in study.datasets.items() if not each.combine}
+    datasets = {name: _ask_data(name, each, study.seed) for name, each in plain.items()}
+    models = {name: _ask_model(each) for name, each in study.models.items()}
+    errands = [*datasets.values(), *models.values()]
+
+    def answer(errand: Errand) -> Path:
+        return work / errand[1]["folder"] / "facts.json"
+
+    def known(errand: Errand) -> bool:
+        if not answer(errand).exists():
+            return False
+        facts = read_json(answer(errand))
+        return all((work / facts[key]).exists() for key in ("texts", "table") if key in facts)
+
+    run_errands(work, [errand for errand in errands if not known(errand)])
+    return Facts(
+        {name: ModelFacts(**read_json(answer(errand))) for name, errand in models.items()},
+        {name: DataFacts(**read_json(answer(errand))) for name, errand in datasets.items()},
+        [errand[1]["folder"] for errand in errands],
+    )
+
+
+def _ask_data(name: str, settings: DatasetSettings, seed: int) -> Errand:
+    module = "beliefprobe.stages.rows"
+    try:
+        files = {str(path): file_digest(path.expanduser()) for path in settings.files}
+    except InputError as error:
+        raise InputError(f"datasets.{name}.path: {error}") from None
+    key = digest([settings.reading(), files, seed, code_digest([module])])
+    arguments: dict[str, Any] = {"name": name, "seed": seed, "files": files}
+    given = settings.model_dump(mode="json", exclude_unset=True)
+    return f"{module}:resolve", arguments | {"folder": f"resolve/{key}", "settings": given}
+
+
+def _ask_model(settings: ModelSettings) -> Errand:
+    folder = Path(settings.source).expanduser()
+    source = str(folder) if folder.is_dir() else settings.source
+    arguments = {"source": source, "revision": settings.revision}
+    # Not keyed by code: an upgrade must not move a hub model to a newer commit.
+    key = digest([arguments, folder.is_dir() and folder_fingerprint(folder)])
+    return "beliefprobe.stages.weights:resolve", arguments | {"folder": f"resolve/{key}"}

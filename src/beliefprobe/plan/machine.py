@@ -1,0 +1,47 @@
+"""The GPUs that a run may use: the cluster profile's, or this machine's."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Machine:
+    cores: int = 1
+    """For one job at most."""
+    gpus: int = 0
+    gpu_memory_gb: float = 0
+    gpu_type: str | None = None
+    """Slurm's name for them; `any` where it has none."""
+    local_gpus: list[str] = field(default_factory=list)
+
+    def gres(self, gpus: int) -> str:
+        if not (gpus and self.gpu_type):
+            return ""
+        return f"gpu:{gpus}" if self.gpu_type == "any" else f"gpu:{self.gpu_type}:{gpus}"
+
+
+def find_machine(cores: int, resources: Mapping[str, Any]) -> Machine:
+    if "gpu_type" in resources:
+        gpus, memory = int(resources.get("gpus", 1)), resources.get("gpu_memory_gb", 48)
+        return Machine(cores, gpus, float(memory), str(resources["gpu_type"]))
+    memory_of = _local_gpus()
+    return Machine(cores, len(memory_of), min(memory_of.values(), default=0), None, [*memory_of])
+
+
+def _local_gpus() -> dict[str, float]:
+    """Gigabytes by device id, without loading CUDA into the main process."""
+    if not shutil.which("nvidia-smi"):
+        return {}
+    query = ["nvidia-smi", "--query-gpu=uuid,memory.total", "--format=csv,noheader,nounits"]
+    listing = subprocess.run(query, capture_output=True, text=True)
+    cards = [line.split(", ") for line in listing.stdout.splitlines() if line.startswith("GPU-")]
+    memory_of = {uuid: float(mib) / 1024 for uuid, mib in cards if mib.isdigit()}
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is None or not memory_of:
+        return memory_of
+    devices = [each.strip() for each in visible.split(",")]
+    return {each: min(memory_of.values()) for each in devices if each and each[0] != "-"}

@@ -1,0 +1,169 @@
+"""Plans one model's reading of one data set: answers, grades, examples and activations."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from beliefprobe.blocks import shard_name
+from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.config.layers import choose_layers
+from beliefprobe.config.study import Study
+from beliefprobe.plan.facts import Facts, ModelFacts
+from beliefprobe.plan.graph import Needs, Plan, Product
+from beliefprobe.plan.machine import Machine
+from beliefprobe.plan.resources import CHARACTERS_A_TOKEN, Workload
+from beliefprobe.positions import ALWAYS_READ, POSITIONS
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What later stages need to know of one model on one data set."""
+
+    model: str
+    dataset: str
+    settings: DatasetSettings
+    workload: Workload
+    primary: str
+    generates: bool
+    layers: list[int]
+    """All that are stored."""
+    positions: list[str]
+    examples: Product
+    store: Product
+    prompts: str | None = None
+    """The stage; None for a combined data set."""
+    model_spec: dict[str, Any] = field(default_factory=dict)
+    decoding: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.model, self.dataset]
+
+
+@dataclass(frozen=True)
+class Planner:
+    plan: Plan
+    study: Study
+    facts: Facts
+    machine: Machine
+
+    def probe_layers(self, model: str, probe: str | None = None) -> list[int]:
+        """The probe's own layers if it has any, or else the study's."""
+        own = probe and self.study.probes[probe].layers
+        key = f"probes.{probe}.layers" if own else "layers"
+        return choose_layers(own or self.study.layers, self.facts.models[model].layers, key, model)
+
+
+def plan_reading(planner: Planner, model: str, dataset: str) -> Reading:
+    plan, study, names = planner.plan, planner.study, [model, dataset]
+    settings, data = study.datasets[dataset], planner.facts.datasets[dataset]
+    model_settings, facts = study.models[model], planner.facts.models[model]
+    limits = filter(None, [settings.max_new_tokens, model_settings.max_new_tokens])
+    new_tokens = max(limits, default=settings.default_max_new_tokens) if settings.generates else 0
+    workload = Workload(
+        planner.machine,
+        facts,
+        facts.dtype(model_settings),
+        rows=data.rows * settings.samples,
+        given_tokens=data.characters * settings.samples // CHARACTERS_A_TOKEN,
+        new_tokens=new_tokens,
+        wanted_shards=study.shards,
+    )
+    shards = [shard_name(index, workload.shards) for index in range(workload.shards)]
+    model_spec = {"model": facts.identity, "dtype": workload.dtype}
+    layers, positions = _stored_layers(planner, model), _stored_positions(study, settings)
+    table = Product(data.table)
+
+    prompting = _prompting(facts, settings, positions) | {
+        "template_kwargs": model_settings.chat_template_kwargs
+    }
+    prompts = plan.stage("prompts", "stages.prompts", prompting, {"texts": Product(data.texts)})
+    tokens = Product(prompts)
+    decoding = {}
+    if settings.generates:
+        sampling = model_settings.sampling
+        decoding = model_spec | {
+            "max_new_tokens": new_tokens,
+            "stop": settings.stop,
+            "raw": settings.template is not None,
+            "sampling": sampling and sampling.model_dump() | {"seed": study.seed},
+        }
+        shared = {"prompts": tokens}
+        answers = plan.step("generate", names, decoding, shared, workload.generating(), shards)
+        tokens = plan.step("tokens", names, inputs=shared | {"answers": answers})
+
+    grades = None
+    if grader := settings.effective_grader:
+        grades = plan.step(
+            "grade",
+            names,
+            {"grader": grader.model_dump(mode="json")},
+            {"table": table, "tokens": tokens},
+            grading_needs(planner.machine, grader.name, workload.rows),
+            also=[grader.module],
+            scripts=[None if grader.module else grader.name],
+        )
+    primary = "response_end" if settings.has_response else "prompt_end"
+    labelling = _labelling(study, settings, primary) | {"cut_off": settings.cut_off}
+    examples = plan.step(
+        "examples", names, labelling, {"table": table, "tokens": tokens, "grades": grades}
+    )
+
+    capturing = model_spec | {"layers": layers, "positions": positions}
+    needs = workload.reading(len(layers), len(positions))
+    extracted = plan.step("extract", names, capturing, {"tokens": tokens}, needs, shards)
+    store = plan.step("store", names, inputs={"extracted": extracted})
+    return Reading(
+        *(model, dataset, settings, workload, primary, settings.generates, layers, positions),
+        *(examples, store, prompts, model_spec, decoding),
+    )
+
+
+def plan_pool(planner: Planner, dataset: str, members: list[Reading]) -> Reading:
+    first, settings = members[0], planner.study.datasets[dataset]
+    names = [first.model, dataset]
+    labelling = _labelling(planner.study, settings, first.primary) | {"members": settings.combine}
+    inputs = {"members": [member.examples for member in members]}
+    examples = planner.plan.step("examples", names, labelling, inputs)
+    workload = replace(first.workload, rows=sum(member.workload.rows for member in members))
+    positions = [name for name in first.positions if all(name in m.positions for m in members)]
+    block_mb = first.workload.reading(len(first.layers), len(positions)).mem_mb
+    stores = {"stores": [member.store for member in members]}
+    store = planner.plan.step("combine", names, None, stores, Needs(mem_mb=block_mb, minutes=60))
+    generates = all(member.generates for member in members)
+    return Reading(
+        *(first.model, dataset, settings, workload, first.primary, generates, first.layers),
+        *(positions, examples, store),
+    )
+
+
+def grading_needs(machine: Machine, grader: str, rows: int) -> Needs:
+    threads = machine.cores if grader == "code" else 1
+    return Needs(threads, 2000 + 1500 * threads, 10 + rows // 20, own_process=True)
+
+
+def _prompting(facts: ModelFacts, settings: DatasetSettings, positions: list[str]) -> dict[str, Any]:
+    return {
+        "model": facts.identity,
+        "context": facts.context,
+        "generates": settings.generates,
+        "with_eos": settings.has_response and "response_eos" in positions,
+        "samples": settings.samples,
+        "too_long": settings.too_long,
+    }
+
+
+def _labelling(study: Study, settings: DatasetSettings, primary: str) -> dict[str, Any]:
+    return {"seed": study.seed, "curate": settings.curate, "primary": primary}
+
+
+def _stored_layers(planner: Planner, model: str) -> list[int]:
+    choosers = [None, *planner.study.probes]
+    return sorted({layer for probe in choosers for layer in planner.probe_layers(model, probe)})
+
+
+def _stored_positions(study: Study, settings: DatasetSettings) -> list[str]:
+    default = ["all"] if settings.generates else []
+    wanted = {*ALWAYS_READ, *(default if study.positions is None else study.positions)}
+    for probe in study.probes.values():
+        wanted |= set(probe.positions or ()) - {"all"}
+    return [name for name in POSITIONS if name in wanted or "all" in wanted]

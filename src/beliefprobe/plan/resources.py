@@ -1,0 +1,95 @@
+"""GPUs, memory and time for each kind of job, from the sizes of the model and the data.
+
+Times are generous guesses for an A6000. A job that runs out resumes, with twice as much.
+"""
+
+from dataclasses import dataclass
+from math import ceil
+
+from beliefprobe.blocks import MOST_ROWS, block_count
+from beliefprobe.errors import InputError
+from beliefprobe.plan.facts import ModelFacts
+from beliefprobe.plan.graph import Needs
+from beliefprobe.plan.machine import Machine
+
+# Beside the weights, a card holds the key-value cache and one pass's activations.
+WEIGHTS_SHARE_OF_A_GPU = 0.75
+GPU_BYTES_A_SECOND, GPU_FLOPS, LEAST_STEP_SECONDS = 3e11, 3e13, 0.04
+ROWS_DECODED_AT_ONCE = 48
+CPU_FLOPS = 1e10
+CHARACTERS_A_TOKEN = 3
+LONGEST_MINUTES = 12 * 60
+PROCESS_MB = 1500
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One model on one data set."""
+
+    machine: Machine
+    model: ModelFacts
+    dtype: str
+    rows: int
+    given_tokens: int
+    new_tokens: int = 0
+    """At most, for each row."""
+    wanted_shards: int | None = None
+
+    @property
+    def weight_bytes(self) -> int:
+        return self.model.parameters * (4 if self.dtype == "float32" else 2)
+
+    @property
+    def gpus(self) -> int:
+        if not self.machine.gpus:
+            return 0
+        room = WEIGHTS_SHARE_OF_A_GPU * self.machine.gpu_memory_gb * 2**30
+        gpus = ceil(self.weight_bytes / room)
+        if gpus > self.machine.gpus and self.machine.gpu_type:
+            raise InputError(
+                f"{self.model.source} needs {gpus} GPUs of {self.machine.gpu_memory_gb:.0f} GB in "
+                f"{self.dtype}, and the profile has {self.machine.gpus}."
+            )
+        return min(gpus, self.machine.gpus)
+
+    @property
+    def shards(self) -> int:
+        filling = self.machine.gpus // self.gpus if self.gpus else 1
+        return min(self.wanted_shards or filling, block_count(self.rows))
+
+    def store_bytes(self, layers: int, positions: int) -> int:
+        return 4 * self.rows * layers * positions * self.model.width
+
+    def generating(self, repeats: float = 1) -> Needs:
+        step = max(LEAST_STEP_SECONDS, self.weight_bytes / GPU_BYTES_A_SECOND)
+        steps = self.new_tokens * ceil(repeats * self.rows / self.shards / ROWS_DECODED_AT_ONCE)
+        return self._on_model(steps * step, extra_mb=0)
+
+    def reading(self, layers: int, positions: int) -> Needs:
+        tokens = (self.given_tokens + self.rows * self.new_tokens) / self.shards
+        block_mb = self.store_bytes(layers, positions) * min(1, MOST_ROWS / self.rows) / 1e6
+        return self._on_model(2 * self.model.parameters * tokens / GPU_FLOPS, 3 * block_mb)
+
+    def probing(self, fits: float, own_process: bool = False, gpu: bool = False) -> Needs:
+        """`fits` counts Gram matrices, or work that costs as much."""
+        rows, width = self.rows, self.model.width
+        seconds = fits * rows * width * min(rows, width) / CPU_FLOPS
+        megabytes = (40 * rows * width + 20 * min(rows, 20_000) ** 2) / 1e6
+        gpus = int(gpu and self.machine.gpus > 0)
+        return Needs(1, int(PROCESS_MB + megabytes), _minutes(seconds), gpus, own_process)
+
+    def _on_model(self, seconds: float, extra_mb: float) -> Needs:
+        sharing = self.machine.gpus // self.gpus if self.machine.local_gpus else 1
+        # On a GPU, weights pass through host memory piece by piece; the CPU path repacks them.
+        weights_mb = self.weight_bytes / 1e6 * (0.5 if self.gpus else 2)
+        return Needs(
+            threads=max(1, self.machine.cores // sharing),
+            mem_mb=int(4 * PROCESS_MB + weights_mb + extra_mb),
+            minutes=_minutes(15 * 60 + seconds),
+            gpus=self.gpus,
+            own_process=True,
+        )
+
+
+def _minutes(seconds: float) -> int:
+    return min(LONGEST_MINUTES, 1 + ceil(seconds / 60))

@@ -1,0 +1,153 @@
+"""The Snakefile's view of a plan: patterns, inputs, resources, and how a job is launched."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from beliefprobe.errors import InputError
+from beliefprobe.plan.errands import AlreadyReported
+from beliefprobe.plan.gpus import claim
+from beliefprobe.plan.graph import Plan, Task, marker
+from beliefprobe.plan.machine import Machine, find_machine
+from beliefprobe.plan.publish import is_current, publish
+from beliefprobe.stages.job import is_finished, run_job
+
+PLAN_VARIABLE = "BELIEFPROBE_PLAN"
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+@contextmanager
+def as_message() -> Iterator[None]:
+    """Ends the process on an InputError, where Snakemake would print a traceback."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        if not isinstance(error, AlreadyReported):
+            print(f"Error: {error}", file=sys.stderr)
+        sys.stdout.flush()
+        os._exit(1)
+
+
+class Session:
+    def __init__(
+        self,
+        config: Mapping[str, Any],
+        is_main: bool,
+        cores: int,
+        resources: Mapping[str, Any],
+        adapter: Path,
+    ) -> None:
+        self.adapter = adapter
+        if is_main:
+            # Imported here, as each cluster job parses the Snakefile twice and needs neither.
+            from beliefprobe.config.study import read_study
+            from beliefprobe.plan.study import plan_study
+
+            with as_message():
+                self.study = plan_study(read_study(config), find_machine(cores, resources))
+            self.plan = self.study.plan
+        else:
+            self.plan = Plan.load(Path(os.environ[PLAN_VARIABLE]))
+        self.machine = Machine(**self.plan.machine)
+
+    def start(self, config_files: Sequence[Path]) -> None:
+        from beliefprobe.plan.start import start
+
+        with as_message():
+            os.environ[PLAN_VARIABLE] = str(start(self.study, config_files).resolve())
+
+    def announce(self) -> None:
+        for page in ("report.html", "probe_report.html"):
+            if is_current(self.plan, page):
+                print(f"Report: {Path(self.public(page)).resolve()}")
+
+    @property
+    def published_pattern(self) -> str:
+        return "|".join(map(re.escape, self.plan.published))
+
+    def marker(self, rule: str, *wildcards: str) -> str:
+        return str(self.plan.work / marker(rule, "{key}", *(f"{{{w}}}" for w in wildcards)))
+
+    def log(self, rule: str, *wildcards: str) -> str:
+        return self.public("/".join(["logs", rule, *(f"{{{w}}}" for w in wildcards)]) + ".{key}.log")
+
+    def public(self, path: str) -> str:
+        return str(Path(self.plan.results) / path)
+
+    def target(self, name: str) -> list[str]:
+        return [self.public(path) for path in self.plan.targets[name]]
+
+    def inputs(self, rule: str) -> Callable[[Any], list[str]]:
+        return lambda wildcards: self._in_work(self._task(rule, wildcards).after)
+
+    def threads(self, rule: str) -> Callable[[Any], int]:
+        return lambda wildcards: self._task(rule, wildcards).needs.threads
+
+    def resources(self, rule: str) -> dict[str, Callable[..., Any]]:
+        def needs(wildcards: Any) -> Any:
+            return self._task(rule, wildcards).needs
+
+        return {
+            "mem_mb": lambda wildcards, attempt: needs(wildcards).mem_mb * (attempt + 1) // 2,
+            "runtime": lambda wildcards, attempt: needs(wildcards).minutes * attempt,
+            # As text, since Snakemake adds up the numbers of a group's members.
+            "gres": lambda wildcards: self.machine.gres(needs(wildcards).gpus) or None,
+        }
+
+    def sources(self, wildcards: Any) -> list[str]:
+        sources = self._in_work(self.plan.published[wildcards.path][1])
+        if Path(self.public(wildcards.path)).exists() and not is_current(self.plan, wildcards.path):
+            # A fresh input is how Snakemake is told that the published file is outdated.
+            (self.plan.work / "now").touch()
+            sources.append(str(self.plan.work / "now"))
+        return sources
+
+    def publish(self, path: str, log: str) -> None:
+        publish(self.plan, path)
+        Path(log).write_text(f"From {self.plan.work / self.plan.published[path][0]}\n")
+
+    def run(self, rule: str, wildcards: Any, threads: int, log: str, output: str) -> bool:
+        """Whether the job succeeded; if not, it has said why."""
+        task, work = self._task(rule, wildcards), self.plan.work
+        label = " ".join([rule, *(name for key, name in wildcards.items() if key != "key")])
+        if is_finished(work, task.stage, task.part):
+            succeeded = True
+        elif task.needs.own_process:
+            succeeded = self._launch(task, threads, [label, log])
+        else:
+            _one_thread_for_each_job()
+            succeeded = run_job(work, task.stage, task.part, threads, label, Path(log))
+        if succeeded:
+            Path(output).touch()
+        return succeeded
+
+    def _launch(self, task: Task, threads: int, arguments: list[str]) -> bool:
+        work, local = self.plan.work, self.machine.local_gpus
+        command = [sys.executable, self.adapter, work, task.stage, task.part, threads, *arguments]
+        environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
+        environment["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+        with claim(work / "gpus", local, task.needs.gpus if local else 0) as devices:
+            if local:
+                environment["CUDA_VISIBLE_DEVICES"] = ",".join(devices)
+            return subprocess.run(list(map(str, command)), env=environment).returncode == 0
+
+    def _task(self, rule: str, wildcards: Any) -> Task:
+        return self.plan.tasks[marker(rule, *wildcards)]
+
+    def _in_work(self, markers: list[str]) -> list[str]:
+        return [f"{self.plan.work}/{name}" for name in markers]
+
+
+@cache
+def _one_thread_for_each_job() -> None:
+    """Jobs share this process, so each must keep to one core."""
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be limited)
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)

@@ -1,0 +1,94 @@
+"""Figures of the probes and their controls."""
+
+from collections.abc import Iterator
+
+from beliefprobe.report.figures.style import (
+    CLASSES,
+    GREY,
+    Drawing,
+    Panels,
+    Tables,
+    band,
+    colour,
+    dots,
+)
+
+SUBSETS = ["all", "curated"]
+BASELINE_LINES = {"bag_of_words": "--", "length": "-."}
+
+
+def draw(tables: Tables) -> Iterator[Drawing]:
+    for drawing in (_methods, _layers, _positions, _lengths):
+        yield from drawing(tables)
+
+
+def _methods(tables: Tables) -> Iterator[Drawing]:
+    table = tables["summary"].query("status == 'ok' and subset in @SUBSETS")
+    if table.empty:
+        return
+    order = list(table.method.unique())
+    panels = Panels(table, height=0.9 + 0.26 * len(order), share_y=True)
+    for axes, rows in panels:
+        axes.axvline(0.5, color=GREY, lw=0.6)
+        dots(axes, rows, "method", order, "auc", "subset")
+    caption = "Each method's held-out AUC with its 95% interval. Chance is 0.5."
+    yield Drawing("methods", "summary", caption, panels.finish("AUC", ""))
+
+
+def _layers(tables: Tables) -> Iterator[Drawing]:
+    primary = tables["datasets"][["model", "dataset", "primary"]]
+    table = tables["probes"].merge(primary)
+    table = table.query("status == 'ok' and subset == 'all' and position == primary")
+    if table.empty:
+        return
+    baselines = tables["summary"].query("subset == 'all'").set_index(["model", "dataset", "method"])
+    panels, probes = Panels(table, share_y=True), list(table.probe.unique())
+    for axes, rows in panels:
+        axes.axhline(0.5, color=GREY, lw=0.6)
+        for probe, curve in rows.groupby("probe", sort=False):
+            band(axes, curve, "layer", "auc", colour(probes.index(probe)), str(probe))
+        for method, style in BASELINE_LINES.items():
+            level = baselines.auc[rows.model.iloc[0], rows.dataset.iloc[0], method]
+            axes.axhline(level, color=GREY, ls=style, lw=1, label=method)
+    caption = (
+        "Held-out AUC by layer at the primary position, with 95% intervals. The top of a curve is "
+        "optimistic, as it is chosen on the test rows; the summary's figures are not."
+    )
+    yield Drawing("layers", "probes", caption, panels.finish("Layer", "AUC", whole_x=True))
+
+
+def _positions(tables: Tables) -> Iterator[Drawing]:
+    table = tables["positions"].query("status == 'ok' and subset in @SUBSETS")
+    if table.position.nunique() < 2:
+        return
+    probe = table.groupby("method", sort=False).position.nunique().idxmax()
+    table = table[table.method == probe]
+    order = list(table.position.unique())
+    panels = Panels(table, height=0.9 + 0.26 * len(order), share_y=True)
+    for axes, rows in panels:
+        axes.axvline(0.5, color=GREY, lw=0.6)
+        dots(axes, rows, "position", order, "auc", "subset")
+    caption = f"The {probe} probe by token position, each at layers chosen in the training folds."
+    yield Drawing("positions", "positions", caption, panels.finish("AUC", ""))
+
+
+def _lengths(tables: Tables) -> Iterator[Drawing]:
+    table = tables["lengths"]
+    if table.empty:
+        return
+    panels = Panels(table)
+    for axes, rows in panels:
+        width = (rows.tokens_to - rows.tokens_from).iloc[0] + 1
+        starts = range(rows.tokens_from.min(), rows.tokens_from.max() + 1, width)
+        edges = [start - 0.5 for start in (*starts, starts[-1] + width)]
+        for (subset, label), part in rows.groupby(["subset", "label"]):
+            name, shade = CLASSES[label]
+            counts = part.set_index("tokens_from").rows.reindex(starts, fill_value=0)
+            style = {"fill": True, "alpha": 0.25} if subset == "all" else {"lw": 1.4}
+            density = counts / counts.sum() / width
+            axes.stairs(density, edges, color=shade, label=f"{name}, {subset}", **style)
+    caption = (
+        "Each class's length before curation (filled) and after it (lines): of the response where "
+        "the data gives one, and of the prompt otherwise."
+    )
+    yield Drawing("lengths", "lengths", caption, panels.finish("Tokens", "Density", whole_x=True))

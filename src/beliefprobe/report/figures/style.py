@@ -1,0 +1,99 @@
+"""What all figures share: a colour-blind-safe palette, and a panel for each model and data set."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+Tables = Mapping[str, pd.DataFrame]
+# Okabe and Ito's palette.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
+GREY = "#666666"
+CLASSES = {1: ("correct", COLOURS[0]), 0: ("wrong", COLOURS[1])}
+MOST_COLUMNS = 3
+STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 3.5,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,
+}
+
+
+@dataclass(frozen=True)
+class Drawing:
+    name: str
+    table: str
+    """The saved table that it was drawn from."""
+    caption: str
+    figure: Figure
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+class Panels:
+    """A panel for each value of `by`, with one legend below them all."""
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        by: tuple[str, ...] = ("model", "dataset"),
+        height: float = 2.7,
+        share_y: bool = False,
+    ) -> None:
+        self.groups = list(table.groupby(list(by), sort=False))
+        columns = min(MOST_COLUMNS, len(self.groups))
+        rows = -(-len(self.groups) // columns)
+        size = (max(3.5 * columns, 5.5), height * rows + 0.5)
+        self.figure = Figure(figsize=size, layout="constrained")
+        self.axes = self.figure.subplots(rows, columns, squeeze=False, sharey=share_y).ravel()
+        for spare in self.axes[len(self.groups) :]:
+            spare.remove()
+
+    def __iter__(self) -> Iterator[tuple[Axes, pd.DataFrame]]:
+        for axes, (names, rows) in zip(self.axes, self.groups, strict=False):
+            axes.set_title(" · ".join(map(str, names)))
+            yield axes, rows
+
+    def finish(self, x: str, y: str, whole_x: bool = False) -> Figure:
+        entries = {}
+        for axes in self.axes[: len(self.groups)]:
+            axes.set_xlabel(x)
+            if axes.get_subplotspec().is_first_col():
+                axes.set_ylabel(y)
+            if whole_x:
+                axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True))
+            handles, labels = axes.get_legend_handles_labels()
+            entries |= dict(zip(labels, handles, strict=True))
+        if entries:
+            columns = min(len(entries), int(self.figure.get_figwidth() / 1.6))
+            self.figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        return self.figure
+
+
+def band(axes: Axes, rows: pd.DataFrame, x: str, y: str, shade: str, label: str) -> None:
+    """A curve with its interval, which is in the columns `<y>_low` and `<y>_high`."""
+    axes.plot(rows[x], rows[y], color=shade, label=label, marker="o" if len(rows) < 13 else "")
+    axes.fill_between(rows[x], rows[f"{y}_low"], rows[f"{y}_high"], color=shade, alpha=0.12, lw=0)
+
+
+def dots(
+    axes: Axes, rows: pd.DataFrame, names: str, order: list[str], value: str, series: str
+) -> None:
+    """A dot with its interval for each row, against the categories in `order`."""
+    kinds = list(rows.groupby(series, sort=False))
+    for index, (kind, part) in enumerate(kinds):
+        heights = part[names].map(order.index) + 0.22 * (index - (len(kinds) - 1) / 2)
+        axes.hlines(heights, part[f"{value}_low"], part[f"{value}_high"], color=colour(index))
+        axes.plot(part[value], heights, "o", color=colour(index), label=str(kind))
+    axes.set_yticks(range(len(order)), order)
+    axes.set_ylim(len(order) - 0.5, -0.5)

@@ -1,0 +1,70 @@
+"""Answers in plain words, for one model on one data set."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+SIGNIFICANCE = 0.05
+Tables = Mapping[str, pd.DataFrame]
+
+
+def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
+    """Questions and answers. They speak of the first probe, as the best would be a lucky pick."""
+    probe, data = probes[0], tables["datasets"].iloc[0]
+    summary = tables["summary"].set_index(["subset", "method"])
+    own = summary.loc["all", probe]
+    question = {
+        "own": "Does the model know, before it answers, whether it will be right?",
+        "given": "Reading answers that it did not write, can the model tell right from wrong?",
+        "none": "Can the model tell the correct texts from the wrong ones?",
+    }[data.responses]
+    if own.status != "ok":
+        return [(question, f"There is no figure: {own.status}.")]
+    verdict = "Yes" if own.auc_low > 0.5 else "Not shown"
+    answers = [
+        (question, f"{verdict}: the {probe} probe reaches AUC {_interval(own)} on {own.n} rows."),
+        ("Does that beat the text alone?", _against_text(tables, summary, probe)),
+        ("At which layer?", _layers(tables["choices"], probe, data.primary)),
+    ]
+    if ("curated", probe) in summary.index:
+        question = "Does it hold with format, topic and length balanced?"
+        answers.append((question, _curated(summary.loc["curated", probe])))
+    if ("cut_off_as_wrong", probe) in summary.index:
+        other = summary.loc["cut_off_as_wrong", probe]
+        both_ways = f"Counted as wrong, they give AUC {_interval(other)}."
+        left_out = f"{data.cut_off} reached the token limit and have no label."
+        answers.append(("What of cut-off responses?", f"{left_out} {both_ways}"))
+    return answers
+
+
+def _interval(row: Any) -> str:
+    return f"{row.auc:.2f} ({row.auc_low:.2f} to {row.auc_high:.2f})"
+
+
+def _against_text(tables: Tables, summary: pd.DataFrame, probe: str) -> str:
+    rival = summary.loc["all"].auc[["length", "bag_of_words"]].idxmax()
+    tests = tables["comparisons"].set_index(["subset", "method", "against"])
+    test = tests.loc["all", probe, rival]
+    decided = test.p_holm < SIGNIFICANCE
+    verdict = "Not shown" if not decided else "Yes" if test.auc_difference > 0 else "No"
+    name = {"length": "length alone", "bag_of_words": "a bag of words"}[rival]
+    return (
+        f"{verdict}: {name} reaches {summary.auc['all', rival]:.2f}, and the probe's lead is "
+        f"{test.auc_difference:+.2f} ({test.low:+.2f} to {test.high:+.2f})."
+    )
+
+
+def _layers(choices: pd.DataFrame, probe: str, position: str) -> str:
+    own = choices[(choices.subset == "all") & (choices.method == probe)]
+    counts = Counter(own[own.position == position].layer).most_common()
+    chosen = ", ".join(f"{layer}" + (f" ({n} times)" if n > 1 else "") for layer, n in counts)
+    return f"The folds chose layer {chosen}."
+
+
+def _curated(row: Any) -> str:
+    if row.status != "ok":
+        return f"Curation leaves too little to tell ({row.status})."
+    verdict = "Yes" if row.auc_low > 0.5 else "Not shown"
+    return f"{verdict}: AUC {_interval(row)} on the {row.n} curated rows."

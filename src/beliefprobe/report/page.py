@@ -1,0 +1,44 @@
+"""The self-contained page. Every value is escaped, so text from users and models stays text."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from beliefprobe.report.findings import findings
+
+PACKAGES = ["beliefprobe", "torch", "transformers", "scikit-learn", "numpy", "snakemake"]
+
+
+def render(
+    tables: Mapping[str, pd.DataFrame], figures: Mapping[str, Any], about: Mapping[str, Any]
+) -> str:
+    environment = Environment(
+        loader=PackageLoader("beliefprobe.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["cell"] = _cell
+    studies = []
+    for model, dataset in tables["datasets"][["model", "dataset"]].itertuples(index=False):
+        own = {
+            name: table[(table.model == model) & (table.dataset == dataset)]
+            for name, table in tables.items()
+        }
+        answers = findings(own, list(about["probes"]))
+        studies.append({"model": model, "dataset": dataset, "tables": own, "findings": answers})
+    packages = {name: version(name) for name in PACKAGES}
+    template = environment.get_template("report.html")
+    return template.render(studies=studies, figures=figures, about=about, packages=packages)
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:.1e}" if 0 < abs(value) < 5e-4 else f"{value:.3f}"
+    return str(value)

@@ -1,0 +1,60 @@
+"""One shard's activations. It never sees a label, so regrading costs no model time."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+
+from beliefprobe.blocks import blocks_of
+from beliefprobe.lm.capture import Text, capture
+from beliefprobe.lm.load import load_model
+from beliefprobe.positions import POSITIONS, Layout
+from beliefprobe.stages.job import Job
+from beliefprobe.stages.layouts import Layouts, layout_of
+from beliefprobe.stages.weights import model_folder
+from beliefprobe.store import DRAFT, StoreWriter
+
+
+def run(job: Job) -> None:
+    texts, layers = Layouts(job.inputs["tokens"]), job.settings["layers"]
+    positions = _positions_found(texts, job.settings["positions"])
+    lm = load_model(model_folder(job.work, job.settings["model"]), job.settings["dtype"])
+    width = lm.config.hidden_size
+    writer = StoreWriter(job.folder / DRAFT, positions, layers, texts.rows, width)
+    own = blocks_of(job.part, texts.blocks)
+    pending = [block for block in own if not writer.has(block)]
+    job.note(f"{len(pending)} of {len(own)} blocks to do")
+
+    def save(block: int, states: np.ndarray) -> None:
+        writer.write(block, states)
+        job.note(f"Saved block {block}")
+
+    def rows(background: ThreadPoolExecutor) -> Iterator[None]:
+        saving: Future[None] = background.submit(lambda: None)
+        for block in pending:
+            block_texts = [_text(layout_of(record), positions) for record in texts.block(block)]
+            states = np.empty((len(positions), len(layers), len(block_texts), width), np.float32)
+            for row, found in capture(lm, block_texts, layers):
+                states[:, :, row] = found
+                yield
+            saving.result()
+            saving = background.submit(save, block, states)
+        saving.result()
+
+    with ThreadPoolExecutor(1) as background:
+        for _ in job.progress(rows(background), texts.rows_in(pending)):
+            pass
+
+
+def _text(layout: Layout, positions: list[str]) -> Text:
+    spans = np.array([POSITIONS[name](layout) for name in positions])
+    return Text(layout.token_ids[: spans.max()], spans)
+
+
+def _positions_found(texts: Layouts, wanted: list[str]) -> list[str]:
+    """Those that at least one text has."""
+    missing = set(wanted)
+    for block in range(texts.blocks):
+        for layout in map(layout_of, texts.block(block)):
+            missing = {name for name in missing if not range(*POSITIONS[name](layout))}
+    return [name for name in wanted if name not in missing]

@@ -1,0 +1,111 @@
+"""Runs one job from its spec: what it may read and write, its log, and its progress."""
+
+import importlib
+import sys
+import time
+import traceback
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+
+from beliefprobe.atomic import read_json, writing
+from beliefprobe.errors import InputError
+from beliefprobe.plan.keys import code_digest, script_digest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Item = TypeVar("Item")
+SECONDS_BETWEEN_LOGGED_UPDATES = 15
+
+
+@dataclass(frozen=True)
+class Job:
+    work: Path
+    stage: str
+    spec: dict[str, Any]
+    part: str = ""
+    threads: int = 1
+    label: str = ""
+    log: TextIO | None = None
+
+    @classmethod
+    def of(cls, work: Path, stage: str, **details: Any) -> "Job":
+        return cls(work, stage, read_json(work / stage / "spec.json"), **details)
+
+    @property
+    def folder(self) -> Path:
+        return self.work / self.stage
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.spec["settings"]
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """The upstream stages' folders."""
+        return self._located(self.spec["inputs"])
+
+    def save(self, name: str, table: "pd.DataFrame") -> None:
+        with writing(self.folder / f"{name}.parquet") as draft:
+            table.to_parquet(draft, index=False)
+
+    def note(self, message: str) -> None:
+        if self.log:
+            print(f"{time.strftime('%H:%M:%S')} {message}", file=self.log, flush=True)
+
+    def say(self, message: str) -> None:
+        self.note(message)
+        sys.stderr.write(f"[{self.label}] {message}\n")
+
+    def progress(self, items: Iterable[Item], total: int) -> Iterator[Item]:
+        from tqdm import tqdm
+
+        interval = 0.2 if sys.stderr.isatty() else SECONDS_BETWEEN_LOGGED_UPDATES
+        yield from tqdm(items, self.label, total, leave=False, mininterval=interval, delay=2)
+
+    def finish(self) -> None:
+        with writing(_flag(self.work, self.stage, self.part)) as flag:
+            flag.touch()
+
+    def _located(self, inputs: Any) -> Any:
+        if isinstance(inputs, dict):
+            return {name: self._located(each) for name, each in inputs.items()}
+        return self.work / inputs if isinstance(inputs, str) else list(map(self._located, inputs))
+
+
+def is_finished(work: Path, stage: str, part: str = "") -> bool:
+    return _flag(work, stage, part).exists()
+
+
+def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Path) -> bool:
+    with log.open("a", encoding="utf-8") as file:
+        job = Job.of(work, stage, part=part, threads=threads, label=label, log=file)
+        try:
+            job.note(f"Started, into {job.folder}")
+            _check_code(job.spec)
+            importlib.import_module(job.spec["modules"][0]).run(job)
+            _check_code(job.spec)
+            job.finish()
+            job.note("Finished")
+        except Exception as error:
+            expected = isinstance(error, InputError | OSError)
+            reason = str(error) if expected else f"{type(error).__name__}: {error} (see {log})"
+            sys.stderr.write(f"[{label}] Error: {reason}\n")
+            job.note(reason if expected else traceback.format_exc())
+            return False
+    return True
+
+
+def _flag(work: Path, stage: str, part: str) -> Path:
+    return work / stage / "finished" / (part or "whole")
+
+
+def _check_code(spec: dict[str, Any]) -> None:
+    """A result must come from the code that its key names."""
+    changed = [name for name, was in spec["scripts"].items() if script_digest(Path(name)) != was]
+    if code_digest(spec["modules"]) != spec["code"]:
+        changed.append("beliefprobe")
+    if changed:
+        raise InputError(f"{changed[0]} changed during the run. Start the run again.")

@@ -1,0 +1,45 @@
+"""Reads a data set once, and keeps its rows under names that depend on their content alone."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from beliefprobe.atomic import write_json, writing
+from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.data.folds import link_groups
+from beliefprobe.data.rows import load_rows
+from beliefprobe.errors import InputError
+from beliefprobe.plan.keys import file_digest
+
+READ_BY_THE_MODEL = ["prompt", "messages", "text", "response"]
+
+
+def resolve(
+    work: Path, folder: str, name: str, settings: dict[str, Any], seed: int, files: dict[str, str]
+) -> None:
+    rows = load_rows(name, DatasetSettings.model_validate(settings), seed)
+    for path, content in files.items():
+        if file_digest(Path(path).expanduser()) != content:
+            raise InputError(f"{path} changed while it was read. Start the run again.")
+    texts = rows.text.fillna(rows.messages) + rows.response.fillna("")
+    facts = {
+        "rows": len(rows),
+        "groups": len(set(link_groups(rows.prompt.tolist(), rows.group.tolist()))),
+        "characters": int(texts.str.len().sum()),
+        "texts": _keep(work, rows[READ_BY_THE_MODEL]),
+        "table": _keep(work, rows),
+        "files": files,
+    }
+    write_json(work / folder / "facts.json", facts)
+
+
+def _keep(work: Path, rows: pd.DataFrame) -> str:
+    content = hashlib.sha256()
+    for row in rows.itertuples(index=False, name=None):
+        content.update(ascii(row).encode())
+    folder = f"rows/{content.hexdigest()[:16]}"
+    with writing(work / folder / "rows.parquet") as draft:
+        rows.to_parquet(draft, index=False)
+    return folder

@@ -1,0 +1,48 @@
+"""The analyses that an examples table allows: all rows, the curated ones, and cut-offs as wrong."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from beliefprobe.probes.design import Design
+
+CUT_OFF_AS_WRONG = "cut_off_as_wrong"
+COLUMNS = ["label", "fold", "group", "cut_off", "curated", "response_length"]
+
+
+def lengths_read(primary: str) -> list[str]:
+    """The lengths that a probe at the primary position could see."""
+    return ["prompt_length", *(["response_length"] if primary == "response_end" else [])]
+
+
+def read_examples(folder: Path, *more: str) -> pd.DataFrame:
+    path = folder / "examples.parquet"
+    present = pq.read_schema(path).names
+    return pd.read_parquet(path, columns=[c for c in dict.fromkeys([*COLUMNS, *more]) if c in present])
+
+
+def designs(examples: pd.DataFrame, primary: str) -> dict[str, Design]:
+    labels = examples.label.to_numpy(float, na_value=np.nan)
+    folds, groups = examples.fold.to_numpy(), pd.factorize(examples.group, sort=True)[0]
+    subsets = {"all": Design(labels, folds, groups)}
+    if "curated" in examples:
+        subsets["curated"] = subsets["all"].only(examples.curated.to_numpy())
+    if (unlabelled := examples.cut_off.to_numpy() & np.isnan(labels)).any():
+        subsets[CUT_OFF_AS_WRONG] = Design(np.where(unlabelled, 0, labels), folds, groups)
+    # Baselines must be judged on the probe's rows, and an empty response has no state to read.
+    readable = (examples.response_length.to_numpy() > 0) | (primary != "response_end")
+    return {name: design.only(readable) for name, design in subsets.items()}
+
+
+def measure(design: Design, scores: np.ndarray | None) -> dict[str, Any]:
+    """A table's columns for one method; without figures where the design's status is not ok."""
+    figures = dict.fromkeys(["auc", "auc_low", "auc_high", "balanced_accuracy"], np.nan)
+    if scores is not None:
+        interval = vars(design.auc(scores).interval()).values()
+        figures = dict(zip(figures, [*interval, design.balanced_accuracy(scores)], strict=True))
+    rows = int(design.labelled.sum())
+    rate = design.correct.sum() / rows if rows else np.nan
+    return figures | {"positive_rate": rate, "n": rows, "status": design.status}
