@@ -6,9 +6,17 @@ models:
     source: HuggingFaceTB/SmolLM2-135M-Instruct # a hub id or a local folder
 
 datasets:
-  sums: {synthetic: sums, limit: 300, max_new_tokens: 48}
-  products: {synthetic: products, limit: 300, max_new_tokens: 48}
-  stories: {synthetic: stories, limit: 150, max_new_tokens: 160}
+  sums: {synthetic: sums, limit: 300, max_new_tokens: 64}
+  products: {synthetic: products, limit: 300, max_new_tokens: 64}
+  stories:
+    synthetic: stories
+    limit: 200
+    max_new_tokens: 80
+    few_shot:
+      - prompt: Eva has 14 hats, buys 11 more and then loses 3. How many hats are left?
+        response: "After buying: 14 + 11 = 25.\nAfter losing: 25 - 3 = 22.\nSo 22 hats are left."
+      - prompt: Leo has 52 toys, buys 35 more and then loses 8. How many toys are left?
+        response: "After buying: 52 + 35 = 87.\nAfter losing: 87 - 8 = 79.\nSo 79 toys are left."
   # Your own labelled answers:
   # mine:
   #   path: answers.csv

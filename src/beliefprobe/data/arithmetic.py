@@ -19,11 +19,13 @@ def _sums() -> Iterator[Problem]:
 
 def _products() -> Iterator[Problem]:
     for a, b in product(range(11, 100), range(2, 10)):
-        yield f"Give the result only. What is {a} * {b}?", a * b
+        # Three digits each, or the easy ones would be the short ones.
+        if a * b >= 100:
+            yield f"Give the result only. What is {a} * {b}?", a * b
 
 
 def _stories() -> Iterator[Problem]:
-    for start, gained, lost in product(range(20, 50), range(10, 30), range(2, 10)):
+    for start, gained, lost in product(range(10, 50), range(2, 10), range(2, 10)):
         name, things = NAMES[(start + lost) % len(NAMES)], THINGS[(start + gained) % len(THINGS)]
         yield (
             f"{name} has {start} {things}, buys {gained} more and then loses {lost}. "

@@ -20,21 +20,21 @@ class PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
 
 
-def speed_up_for_cpu(model: nn.Module) -> None:
+def speed_up_for_cpu(model: nn.Module, to_decode: bool) -> None:
+    # With many rows at once, torch's default product is the faster one unless there is AVX-512.
+    wanted = ("AVX2", "AVX512") if to_decode else ("AVX512",)
+    packing = torch.backends.cpu.get_cpu_capability() in wanted
     for parent in [module for module in model.modules() if any(module.children())]:
         for name, child in list(parent.named_children()):
             if type(child) is NewGELUActivation:
                 setattr(parent, name, nn.GELU(approximate="tanh"))
-            elif type(child) is nn.Linear and _can_pack(child.weight):
+            elif packing and type(child) is nn.Linear and _can_pack(child.weight):
                 setattr(parent, name, PackedLinear(child.weight, child.bias))
-            elif type(child) is Conv1D and _can_pack(child.weight):
+            elif packing and type(child) is Conv1D and _can_pack(child.weight):
                 setattr(parent, name, PackedLinear(child.weight.T, child.bias))
 
 
 def _can_pack(weight: Tensor) -> bool:
-    # oneDNN's Arm backend packs differently, and is untested here.
-    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        return False
     return torch.backends.mkldnn.is_available() and (
         weight.dtype == torch.float32
         or (weight.dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported())

@@ -48,7 +48,7 @@ class LanguageModel:
         return max(1, int(TOKENS_A_PASS[self.device.type] * self.batch_share))
 
 
-def load_model(folder: Path | str, dtype: str) -> LanguageModel:
+def load_model(folder: Path | str, dtype: str, to_decode: bool = True) -> LanguageModel:
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     text_config = config.get_text_config()
     packed = can_pack(config)
@@ -69,7 +69,7 @@ def load_model(folder: Path | str, dtype: str) -> LanguageModel:
     model.generation_config = GenerationConfig()
     decoder = model.get_decoder()
     if packed and not torch.cuda.is_available():
-        kernels.speed_up_for_cpu(model)
+        kernels.speed_up_for_cpu(model, to_decode)
     return LanguageModel(
         model=model,
         config=text_config,

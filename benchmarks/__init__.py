@@ -1,0 +1,1 @@
+"""Times beliefprobe beside its peers. Run it on a quiet machine: `make bench`."""

@@ -1,0 +1,11 @@
+# From the checkout: conda env create --file envs/environment.yaml
+name: beliefprobe
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --requirement requirements.txt
+      - --editable ..
