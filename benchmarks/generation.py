@@ -47,10 +47,14 @@ class Sides:
     def peer(self, prompts: list[list[int]], size: int, new_tokens: int = NEW_TOKENS) -> Answers:
         order, found = np.argsort([len(each) for each in prompts]), {}
         for rows in np.split(order, range(size, len(order), size)):
-            batch = self.tokenizer.pad({"input_ids": [prompts[r] for r in rows]}, return_tensors="pt")
+            batch = self.tokenizer.pad(
+                {"input_ids": [prompts[r] for r in rows]}, return_tensors="pt"
+            )
             batch = batch.to(self.model.device)
             output = self.model.generate(**batch, max_new_tokens=new_tokens, do_sample=False)
-            for row, tokens in zip(rows, output[:, batch.input_ids.shape[1] :].tolist(), strict=True):
+            for row, tokens in zip(
+                rows, output[:, batch.input_ids.shape[1] :].tolist(), strict=True
+            ):
                 found[row] = [token for token in tokens if token not in self.lm.stop_tokens]
         return [found[row] for row in range(len(prompts))]
 

@@ -9,7 +9,7 @@ from beliefprobe.data.arithmetic import problems
 from beliefprobe.data.rows import load_rows
 
 DATA = Path(os.environ.get("BELIEFPROBE_DATA", "../shared/data"))
-WORDS = "the a of river stone why most people think that is not made from can never green".split()
+WORDS = ("the", "a", "of", "river", "stone", "why", "most", "people", "think", "that", "is", "not")
 
 
 def _sentence(rng: random.Random, least: int, most: int) -> str:

@@ -57,7 +57,10 @@ def _case(name: str, shape: tuple[int, int], steps: list, grid: dict[str, list])
         return np.array([design.auc(scores).value for scores in np.nansum(fits, 0)])
 
     def peer(jobs: int) -> np.ndarray:
-        pipeline, folds = Pipeline([("scale", StandardScaler()), *steps]), PredefinedSplit(design.folds)
+        pipeline, folds = (
+            Pipeline([("scale", StandardScaler()), *steps]),
+            PredefinedSplit(design.folds),
+        )
         search = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=folds, refit=False, n_jobs=jobs)
         return search.fit(features, design.correct).cv_results_["mean_test_score"]
 

@@ -54,13 +54,14 @@ def load_model(folder: Path | str, dtype: str, to_decode: bool = True) -> Langua
     packed = can_pack(config)
     # SDPA silently drops a soft cap.
     plain_attention = "eager" if getattr(text_config, "attn_logit_softcapping", None) else None
-    model, report = AutoModelForCausalLM.from_pretrained(
+    loaded: Any = AutoModelForCausalLM.from_pretrained(
         folder,
         dtype=getattr(torch, dtype),
         device_map="auto" if torch.cuda.is_available() else "cpu",
         attn_implementation=attention.NAME if packed else plain_attention,
         output_loading_info=True,
     )
+    model, report = loaded
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{folder} lacks {len(missing)} of its weights, such as {missing[0]}.")
     model.requires_grad_(False)

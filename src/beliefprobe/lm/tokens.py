@@ -75,12 +75,12 @@ class Encoder:
         return self.with_response(layout, own, eos if with_eos else None)
 
     def with_response(self, prompt: Layout, tokens: list[int], eos: int | None) -> Layout:
-        thinks = self.thinking_end is not None and self.thinking_end in tokens
+        places = enumerate(tokens, prompt.prompt_length)
         return replace(
             prompt,
             token_ids=[*prompt.token_ids, *tokens, *([] if eos is None else [eos])],
             response_length=len(tokens),
-            thinking_end=prompt.prompt_length + tokens.index(self.thinking_end) if thinks else -1,
+            thinking_end=next((index for index, token in places if token == self.thinking_end), -1),
         )
 
     def decode(self, tokens: Sequence[int]) -> str:

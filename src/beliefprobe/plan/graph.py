@@ -117,7 +117,9 @@ class Plan:
         for stage, spec in self.specs.items():
             if not (path := self.work / stage / "spec.json").exists():
                 write_json(path, spec)
-        tasks = {name: vars(task) | {"needs": vars(task.needs)} for name, task in self.tasks.items()}
+        tasks = {
+            name: vars(task) | {"needs": vars(task.needs)} for name, task in self.tasks.items()
+        }
         content = vars(self) | {"specs": {}, "tasks": tasks}
         path = self.work / "plan" / digest(content) / "plan.json"
         write_json(path, content)

@@ -26,7 +26,9 @@ def file_digest(path: Path) -> str:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Relative paths start at {Path.cwd()}.") from None
+        raise InputError(
+            f"{path}: {error.strerror}. Relative paths start at {Path.cwd()}."
+        ) from None
 
 
 def folder_files(folder: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil, prod
+from typing import Any
 
 from beliefprobe.config.probe import full_grid, kind_of
 from beliefprobe.plan.graph import Product
@@ -44,7 +45,7 @@ def plan_probing(planner: Planner, reading: Reading) -> Probing:
         views = 2 * len(positions)
         needs = reading.workload.probing(views * FITS_A_SETTING * cost, kind.own_process, probe.gpu)
         layers, names = planner.probe_layers(reading.model, name), [*reading.names, name]
-        code = {"also": [kind.module], "scripts": [probe.estimator]}
+        code: dict[str, Any] = {"also": [kind.module], "scripts": [probe.estimator]}
         fits[name] = plan.step("probe", names, settings, inputs, needs, map(str, layers), **code)
         choosing = {"layers": layers, "grid": settings["grid"], "primary": reading.primary}
         selections[name] = plan.step(

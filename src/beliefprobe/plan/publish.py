@@ -33,7 +33,9 @@ def publish(plan: Plan, path: str) -> None:
     source, target = plan.work / plan.published[path][0], Path(plan.results) / path
     others = []
     if source.name in FOLDER_ANCHORS:
-        others = [each for each in source.parent.rglob("[!.]*") if each.is_file() and each != source]
+        others = [
+            each for each in source.parent.rglob("[!.]*") if each.is_file() and each != source
+        ]
     copies = {each: target.parent / each.relative_to(source.parent) for each in others}
     copies[source] = target
     listed = [str(each.relative_to(plan.results)) for each in copies.values()]

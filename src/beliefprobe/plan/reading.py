@@ -1,6 +1,6 @@
 """Plans one model's reading of one data set: answers, grades, examples and activations."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from beliefprobe.blocks import shard_name
@@ -29,10 +29,13 @@ class Reading:
     positions: list[str]
     examples: Product
     store: Product
-    prompts: str | None = None
-    """The stage; None for a combined data set."""
-    model_spec: dict[str, Any] = field(default_factory=dict)
-    decoding: dict[str, Any] = field(default_factory=dict)
+    prompts: str | None
+    """The stage of tokenised prompts. Like `table`, None for a combined data set."""
+    table: Product | None
+    model_spec: dict[str, Any]
+    """The settings by which a job loads the model."""
+    decoding: dict[str, Any]
+    """Those and the settings by which it answers; empty unless it does."""
 
     @property
     def names(self) -> list[str]:
@@ -113,8 +116,20 @@ def plan_reading(planner: Planner, model: str, dataset: str) -> Reading:
     extracted = plan.step("extract", names, capturing, {"tokens": tokens}, needs, shards)
     store = plan.step("store", names, inputs={"extracted": extracted})
     return Reading(
-        *(model, dataset, settings, workload, primary, settings.generates, layers, positions),
-        *(examples, store, prompts, model_spec, decoding),
+        model=model,
+        dataset=dataset,
+        settings=settings,
+        workload=workload,
+        primary=primary,
+        generates=settings.generates,
+        layers=layers,
+        positions=positions,
+        examples=examples,
+        store=store,
+        prompts=prompts,
+        table=table,
+        model_spec=model_spec,
+        decoding=decoding,
     )
 
 
@@ -129,10 +144,18 @@ def plan_pool(planner: Planner, dataset: str, members: list[Reading]) -> Reading
     block_mb = first.workload.reading(len(first.layers), len(positions)).mem_mb
     stores = {"stores": [member.store for member in members]}
     store = planner.plan.step("combine", names, None, stores, Needs(mem_mb=block_mb, minutes=60))
-    generates = all(member.generates for member in members)
-    return Reading(
-        *(first.model, dataset, settings, workload, first.primary, generates, first.layers),
-        *(positions, examples, store),
+    return replace(
+        first,
+        dataset=dataset,
+        settings=settings,
+        workload=workload,
+        generates=all(member.generates for member in members),
+        positions=positions,
+        examples=examples,
+        store=store,
+        prompts=None,
+        table=None,
+        decoding={},
     )
 
 
@@ -141,7 +164,9 @@ def grading_needs(machine: Machine, grader: str, rows: int) -> Needs:
     return Needs(threads, 2000 + 1500 * threads, 10 + rows // 20, own_process=True)
 
 
-def _prompting(facts: ModelFacts, settings: DatasetSettings, positions: list[str]) -> dict[str, Any]:
+def _prompting(
+    facts: ModelFacts, settings: DatasetSettings, positions: list[str]
+) -> dict[str, Any]:
     return {
         "model": facts.identity,
         "context": facts.context,

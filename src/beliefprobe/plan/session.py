@@ -75,7 +75,9 @@ class Session:
         return str(self.plan.work / marker(rule, "{key}", *(f"{{{w}}}" for w in wildcards)))
 
     def log(self, rule: str, *wildcards: str) -> str:
-        return self.public("/".join(["logs", rule, *(f"{{{w}}}" for w in wildcards)]) + ".{key}.log")
+        return self.public(
+            "/".join(["logs", rule, *(f"{{{w}}}" for w in wildcards)]) + ".{key}.log"
+        )
 
     def public(self, path: str) -> str:
         return str(Path(self.plan.results) / path)

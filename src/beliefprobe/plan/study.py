@@ -1,26 +1,22 @@
 """Plans a whole study."""
 
+import importlib
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from beliefprobe.config.probe import full_grid
-from beliefprobe.config.study import Study
+from beliefprobe.config.study import EXPERIMENTS, Study
+from beliefprobe.plan.experiment import Experiment, Probed, Source
 from beliefprobe.plan.facts import resolve
 from beliefprobe.plan.graph import Needs, Plan, Product
 from beliefprobe.plan.keys import PACKAGE, file_digest
 from beliefprobe.plan.machine import Machine
-from beliefprobe.plan.probing import Probing, plan_probing
+from beliefprobe.plan.probing import plan_probing
 from beliefprobe.plan.reading import Planner, Reading, plan_pool, plan_reading
 
-PROBE_TABLES = [
-    *("datasets", "curation", "lengths", "skipped"),
-    *("probes", "summary", "positions", "choices", "settings", "comparisons"),
-]
-PROBE_FIGURES = "beliefprobe.report.figures.probing"
 EARLY = "probe_report"
-
-Source = tuple[dict[str, str], Product]
-"""A stage that holds pieces of tables, and the columns that say whose they are."""
+Planned = tuple[Experiment, Product]
+"""An experiment and its tables."""
 
 
 @dataclass(frozen=True)
@@ -39,23 +35,16 @@ def plan_study(study: Study, machine: Machine) -> PlannedStudy:
     planner = Planner(plan, study, facts, machine)
     plan.kept += [*facts.folders, *(f"model/{each.identity}" for each in facts.models.values())]
     plan.kept += [folder for each in facts.datasets.values() for folder in (each.texts, each.table)]
-
     readings = [reading for model in study.models for reading in _plan_model(planner, model)]
-    sources = []
-    for reading in readings:
-        probing = plan_probing(planner, reading)
-        sources += _probe_sources(reading, probing)
-        folder = "/".join(reading.names)
-        for product, name in [
-            (reading.examples, "examples.parquet"),
-            (reading.store, "activations.zarr/zarr.json"),
-            (probing.comparison, "scores.csv"),
-        ]:
-            plan.publish(f"{folder}/{name}", product, name, "all", EARLY)
+    probed = [(reading, plan_probing(planner, reading)) for reading in readings]
 
-    tables = _plan_tables(plan, "probes", PROBE_TABLES, sources, "all", EARLY)
-    figures, report = _plan_report(planner, "probes", [tables])
-    plan.publish("probe_report.html", report, "report.html", EARLY)
+    planned = _plan_tables(planner, "probes", PROBING, probed, "all", EARLY)
+    plan.publish("probe_report.html", _plan_page(planner, planned)[1], "report.html", EARLY)
+    for name, module in EXPERIMENTS.items():
+        if study.experiments is None or name in study.experiments:
+            experiment = importlib.import_module(module).EXPERIMENT
+            planned += _plan_tables(planner, name, experiment, probed, "all")
+    figures, report = _plan_page(planner, planned)
     plan.publish("figures/index.json", figures, "figures/index.json")
     plan.publish("report.html", report, "report.html")
     return PlannedStudy(planner, readings)
@@ -90,30 +79,60 @@ def _plan_model(planner: Planner, model: str) -> list[Reading]:
     ]
 
 
-def _probe_sources(reading: Reading, probing: Probing) -> list[Source]:
-    owner = {"model": reading.model, "dataset": reading.dataset}
-    return [
-        (owner, reading.examples),
-        *((owner | {"method": name}, each) for name, each in probing.selections.items()),
-        (owner, probing.controls),
-        (owner, probing.comparison),
-    ]
+def _gather_probing(planner: Planner, probed: list[Probed]) -> list[Source]:
+    sources = []
+    for reading, probing in probed:
+        owner = {"model": reading.model, "dataset": reading.dataset}
+        sources += [(owner | {"method": name}, each) for name, each in probing.selections.items()]
+        sources += [
+            (owner, each) for each in (reading.examples, probing.controls, probing.comparison)
+        ]
+        for product, name in [
+            (reading.examples, "examples.parquet"),
+            (reading.store, "activations.zarr/zarr.json"),
+            (probing.comparison, "scores.csv"),
+        ]:
+            planner.plan.publish("/".join([*reading.names, name]), product, name, "all", EARLY)
+    return sources
+
+
+PROBING = Experiment(
+    _gather_probing,
+    tables=[
+        *("datasets", "curation", "lengths", "skipped"),
+        *("probes", "summary", "positions", "choices", "settings", "comparisons"),
+    ],
+    figures="beliefprobe.report.figures.probing",
+    section="beliefprobe.report.sections.probing",
+)
 
 
 def _plan_tables(
-    plan: Plan, name: str, tables: list[str], sources: list[Source], *targets: str
-) -> Product:
-    settings = {"tables": tables, "owners": [owner for owner, _ in sources]}
-    product = plan.step("tables", [name], settings, {"sources": [each for _, each in sources]})
-    for table in tables:
-        plan.publish(f"tables/{table}.csv", product, f"{table}.csv", *targets)
-    return product
+    planner: Planner, name: str, experiment: Experiment, probed: list[Probed], *targets: str
+) -> list[Planned]:
+    """Nothing, where the experiment applies to no model and data set."""
+    if not (sources := experiment.plan(planner, probed)):
+        return []
+    settings = {"tables": experiment.tables, "owners": [owner for owner, _ in sources]}
+    inputs = {"sources": [product for _, product in sources]}
+    tables = planner.plan.step("tables", [name], settings, inputs)
+    for table in experiment.tables:
+        planner.plan.publish(f"tables/{table}.csv", tables, f"{table}.csv", *targets)
+    return [(experiment, tables)]
 
 
-def _plan_report(planner: Planner, name: str, tables: list[Product]) -> tuple[Product, Product]:
+def _plan_page(planner: Planner, planned: list[Planned]) -> tuple[Product, Product]:
+    """The figures, and the report."""
     plan = planner.plan
-    needs = Needs(mem_mb=4000, minutes=30, own_process=True)
-    figures = plan.step("figures", [name], None, {"tables": tables}, needs, also=[PROBE_FIGURES])
+    inputs: dict[str, Any] = {"tables": [tables for _, tables in planned]}
+    drawers = [experiment.figures for experiment, _ in planned]
+    figures = plan.step("figures", ["all"], None, inputs, Needs(own_process=True), also=drawers)
     templates = sorted((PACKAGE / "report" / "templates").iterdir())
-    settings = {"about": about(planner), "order": list(planner.study.probes), "templates": [file_digest(path) for path in templates]}
-    return figures, plan.step("report", [name], settings, {"tables": tables, "figures": figures})
+    settings = {
+        "about": about(planner),
+        "probes": list(planner.study.probes),
+        "templates": [file_digest(path) for path in templates],
+    }
+    sections = [experiment.section for experiment, _ in planned]
+    report = plan.step("report", ["all"], settings, inputs | {"figures": figures}, also=sections)
+    return figures, report

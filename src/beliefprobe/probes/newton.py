@@ -16,7 +16,7 @@ MOST_STEPS = 200
 CONTRACTION = 0.3
 
 
-def _solve(lower: NDArray[np.float64], vector: Vector) -> Vector:
+def _solve(lower: NDArray, vector: Vector) -> Vector:
     return dtrsv(lower.T, dtrsv(lower.T, vector, trans=1))
 
 
@@ -50,7 +50,7 @@ class FeatureSpace:
         return self.features @ coefficients[:-1].astype(self.features.dtype) + coefficients[-1]
 
     def weight_product(self, first: Vector, second: Vector, second_logits: Vector) -> float:
-        return first[:-1] @ second[:-1]
+        return float(first[:-1] @ second[:-1])
 
     def weights(self, coefficients: NDArray) -> NDArray:
         return coefficients[..., :-1]
@@ -83,7 +83,7 @@ class RowSpace:
         return self.gram @ coefficients[:-1] + coefficients[-1]
 
     def weight_product(self, first: Vector, second: Vector, second_logits: Vector) -> float:
-        return first[:-1] @ (second_logits - second[-1])
+        return float(first[:-1] @ (second_logits - second[-1]))
 
     def weights(self, coefficients: NDArray) -> NDArray:
         return coefficients[..., :-1] @ self.features

@@ -16,7 +16,7 @@ UNITS = {
 STRENGTHS = [1.0, 10.0]
 
 
-def bag_of_words(texts: dict[str, Sequence[str]]) -> tuple[Probe, list[Setting]]:
+def bag_of_words(texts: dict[str, list[str]]) -> tuple[Probe, list[Setting]]:
     """A probe whose features are row numbers, and its grid, which includes the choice of text."""
     counts = {(text, unit): _count(texts[text], unit) for text in texts for unit in UNITS}
 

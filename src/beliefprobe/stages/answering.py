@@ -17,7 +17,10 @@ from beliefprobe.stages.weights import model_folder
 class Answerer:
     def __init__(self, work: Path, settings: dict[str, Any]) -> None:
         folder = model_folder(work, settings["model"])
-        self.lm, self.encoder = load_model(folder, settings["dtype"]), Encoder(load_tokenizer(folder), {})
+        self.lm, self.encoder = (
+            load_model(folder, settings["dtype"]),
+            Encoder(load_tokenizer(folder), {}),
+        )
         sampling = dict(settings["sampling"] or {})
         self.seed, self.max_new_tokens = sampling.pop("seed", None), settings["max_new_tokens"]
         self.decoding = Decoding(
@@ -42,4 +45,6 @@ class Answerer:
         tokens, limit = prompt["token_ids"], self.max_new_tokens
         if self.lm.context:
             limit = min(limit, self.lm.context - len(tokens))
-        return Request(tokens, limit, f"{self.seed}:{prompt['row']}:{prompt['sample']}", intervention)
+        return Request(
+            tokens, limit, f"{self.seed}:{prompt['row']}:{prompt['sample']}", intervention
+        )

@@ -18,7 +18,9 @@ from beliefprobe.store import DRAFT, StoreWriter
 def run(job: Job) -> None:
     texts, layers = Layouts(job.inputs["tokens"]), job.settings["layers"]
     positions = _positions_found(texts, job.settings["positions"])
-    lm = load_model(model_folder(job.work, job.settings["model"]), job.settings["dtype"], to_decode=False)
+    lm = load_model(
+        model_folder(job.work, job.settings["model"]), job.settings["dtype"], to_decode=False
+    )
     width = lm.config.hidden_size
     writer = StoreWriter(job.folder / DRAFT, positions, layers, texts.rows, width)
     own = blocks_of(job.part, texts.blocks)

@@ -22,5 +22,7 @@ def run(job: Job) -> None:
                         drawing.figure.savefig(draft, dpi=DOTS_AN_INCH)
                     # The layout that the first file found serves the second.
                     drawing.figure.set_layout_engine("none")
-                index.append({"name": drawing.name, "table": drawing.table, "caption": drawing.caption})
+                index.append(
+                    {"name": drawing.name, "table": drawing.table, "caption": drawing.caption}
+                )
     write_json(folder / "index.json", index)

@@ -24,7 +24,10 @@ def save_fits(folder: Path, layer: int, fits: dict[View, Fit]) -> None:
     arrays = {
         "/".join([*view, name]): array
         for view, fit in fits.items()
-        for name, array in {"present": fit.present, **getattr(fit.validated, "__dict__", {})}.items()
+        for name, array in {
+            "present": fit.present,
+            **getattr(fit.validated, "__dict__", {}),
+        }.items()
     }
     with writing(folder / f"{layer}.npz") as draft:
         np.savez(draft, allow_pickle=False, **arrays)

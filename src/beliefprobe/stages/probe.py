@@ -40,7 +40,9 @@ def run(job: Job) -> None:
         present = ~np.isnan(features[:, 0])
         features[~present] = 0
         for subset, whole in subsets.items():
-            if subset != CUT_OFF_AS_WRONG or (settings["cut_off_both_ways"] and position == primary):
+            if subset != CUT_OFF_AS_WRONG or (
+                settings["cut_off_both_ways"] and position == primary
+            ):
                 design = whole.only(present)
                 enough = design.status == "ok"
                 validated = validate(probe, grid, features, design, **options) if enough else None

@@ -1,5 +1,6 @@
 """Writes the page."""
 
+import importlib
 from base64 import b64encode
 
 from beliefprobe.atomic import read_json, writing
@@ -11,9 +12,12 @@ from beliefprobe.stages.tables import read_tables
 def run(job: Job) -> None:
     folder = job.inputs["figures"] / "figures"
     figures = {
-        each["name"]: each | {"png": b64encode((folder / f"{each['name']}.png").read_bytes()).decode()}
+        each["name"]: each
+        | {"png": b64encode((folder / f"{each['name']}.png").read_bytes()).decode()}
         for each in read_json(folder / "index.json")
     }
-    page = render(read_tables(job.inputs["tables"]), figures, job.settings["about"])
+    sections = [importlib.import_module(name) for name in job.spec["modules"][1:]]
+    tables = read_tables(job.inputs["tables"])
+    page = render(tables, figures, sections, job.settings["probes"], job.settings["about"])
     with writing(job.folder / "report.html") as draft:
         draft.write_text(page, encoding="utf-8")

@@ -33,7 +33,9 @@ def run(job: Job) -> None:
                 aucs = zip(grid, np.nanmean(each.outer, 0), strict=True)
                 curves += [view | {"layer": layer, "setting": s, "auc": auc} for s, auc in aucs]
         chosen = zip(np.unique(design.folds), selected.candidates, selected.settings, strict=True)
-        choices += [view | {"fold": f, "layer": layers[c], "setting": grid[s]} for f, c, s in chosen]
+        choices += [
+            view | {"fold": f, "layer": layers[c], "setting": grid[s]} for f, c, s in chosen
+        ]
         if position == primary:
             scores[subset] = np.where(first.present, selected.scores, np.nan)
     by_position = pd.DataFrame(positions)

@@ -21,7 +21,9 @@ def lengths_read(primary: str) -> list[str]:
 def read_examples(folder: Path, *more: str) -> pd.DataFrame:
     path = folder / "examples.parquet"
     present = pq.read_schema(path).names
-    return pd.read_parquet(path, columns=[c for c in dict.fromkeys([*COLUMNS, *more]) if c in present])
+    return pd.read_parquet(
+        path, columns=[c for c in dict.fromkeys([*COLUMNS, *more]) if c in present]
+    )
 
 
 def designs(examples: pd.DataFrame, primary: str) -> dict[str, Design]:

@@ -20,8 +20,12 @@ def run(job: Job) -> None:
         pieces = [pd.read_parquet(file).assign(**owner) for owner, file in files if file.exists()]
         filled = [piece for piece in pieces if len(piece)] or pieces[:1]
         table = pd.concat(filled or [pd.DataFrame(columns=LEADING[:2])], ignore_index=True)
-        leading = [column for column in LEADING if column in table]
-        table = table[[*leading, *table.columns.drop(leading)]].rename(columns=RENAMED.get(name, {}))
+        leading = [
+            column for column in LEADING[: None if "method" in table else 2] if column in table
+        ]
+        table = table[[*leading, *table.columns.drop(leading)]].rename(
+            columns=RENAMED.get(name, {})
+        )
         job.save(name, table)
         write_csv(job.folder / f"{name}.csv", table)
 

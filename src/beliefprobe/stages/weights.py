@@ -13,7 +13,9 @@ def resolve(work: Path, folder: str, source: str, revision: str | None) -> None:
     content = facts["revision"] or {
         path.name: file_digest(path) for path in folder_files(Path(source)) if path.suffix != ".md"
     }
-    write_json(work / folder / "facts.json", facts | {"source": source, "identity": digest(content)})
+    write_json(
+        work / folder / "facts.json", facts | {"source": source, "identity": digest(content)}
+    )
 
 
 def locate(work: Path, source: str, revision: str | None, identity: str) -> None:

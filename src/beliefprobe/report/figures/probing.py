@@ -84,9 +84,12 @@ def _lengths(tables: Tables) -> Iterator[Drawing]:
         for (subset, label), part in rows.groupby(["subset", "label"]):
             name, shade = CLASSES[label]
             counts = part.set_index("tokens_from").rows.reindex(starts, fill_value=0)
-            style = {"fill": True, "alpha": 0.25} if subset == "all" else {"lw": 1.4}
+            filled = subset == "all"
+            style = {"alpha": 0.25 if filled else 1, "ls": "-" if label else "--", "lw": 1.4}
             density = counts / counts.sum() / width
-            axes.stairs(density, edges, color=shade, label=f"{name}, {subset}", **style)
+            axes.stairs(density, edges, color=shade, label=f"{name}, {subset}", fill=filled).set(
+                **style
+            )
     caption = (
         "Each class's length before curation (filled) and after it (lines): of the response where "
         "the data gives one, and of the prompt otherwise."

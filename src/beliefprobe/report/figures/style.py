@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,7 +15,7 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 GREY = "#666666"
 CLASSES = {1: ("correct", COLOURS[0]), 0: ("wrong", COLOURS[1])}
 MOST_COLUMNS = 3
-STYLE = {
+STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,
@@ -65,18 +66,19 @@ class Panels:
             yield axes, rows
 
     def finish(self, x: str, y: str, whole_x: bool = False) -> Figure:
-        entries = {}
+        entries: dict[str, Any] = {}
         for axes in self.axes[: len(self.groups)]:
             axes.set_xlabel(x)
             if axes.get_subplotspec().is_first_col():
                 axes.set_ylabel(y)
             if whole_x:
-                axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True))
+                axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True, min_n_ticks=1))
             handles, labels = axes.get_legend_handles_labels()
             entries |= dict(zip(labels, handles, strict=True))
         if entries:
             columns = min(len(entries), int(self.figure.get_figwidth() / 1.6))
-            self.figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+            place: Any = "outside lower center"
+            self.figure.legend(entries.values(), entries, loc=place, ncols=columns)
         return self.figure
 
 

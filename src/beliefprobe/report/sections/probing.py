@@ -1,6 +1,5 @@
-"""Answers in plain words, for one model on one data set."""
+"""What the probes found, for one model on one data set."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +7,13 @@ import pandas as pd
 
 SIGNIFICANCE = 0.05
 Tables = Mapping[str, pd.DataFrame]
+SHOWN = {
+    "Data": "datasets",
+    "Methods": "summary",
+    "Paired differences": "comparisons",
+    "Token positions": "positions",
+    "Curation": "curation",
+}
 
 
 def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
@@ -58,9 +64,10 @@ def _against_text(tables: Tables, summary: pd.DataFrame, probe: str) -> str:
 
 def _layers(choices: pd.DataFrame, probe: str, position: str) -> str:
     own = choices[(choices.subset == "all") & (choices.method == probe)]
-    counts = Counter(own[own.position == position].layer).most_common()
-    chosen = ", ".join(f"{layer}" + (f" ({n} times)" if n > 1 else "") for layer, n in counts)
-    return f"The folds chose layer {chosen}."
+    layers = sorted(own[own.position == position].layer)
+    if len(set(layers)) == 1:
+        return f"Every fold chose layer {layers[0]}."
+    return f"The folds chose layers {', '.join(map(str, layers))}."
 
 
 def _curated(row: Any) -> str:

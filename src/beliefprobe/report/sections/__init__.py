@@ -1,0 +1,1 @@
+"""Each experiment's answers in plain words, and the tables that the page shows."""
