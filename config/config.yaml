@@ -32,3 +32,7 @@ probes:
   svc: {gamma: scale, layers: {every: 4}}
   xgboost: {depth: 3, rate: 0.2, trees: [15, 30], layers: [10, 20]}
   mlp: {units: 128, rate: 0.001, layers: [10, 20]}
+
+# Every arm answers each problem again, so these are cut down too.
+steering: {datasets: [sums], problems: 100, directions: [logistic], controls: 1, flip: [last_prompt], alphas: [-5, 5]}
+erasure: {datasets: [sums], problems: 100, controls: 1}

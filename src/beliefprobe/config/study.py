@@ -20,10 +20,14 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.config.layers import Layers
 from beliefprobe.config.model import ModelSettings
 from beliefprobe.config.probe import Positions, ProbeSettings, full_grid, gather_grid
+from beliefprobe.config.steering import ErasureSettings, SteeringSettings
 from beliefprobe.errors import InputError, suggest
 
 RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffled", "detector"}
-EXPERIMENTS: dict[str, str] = {}
+EXPERIMENTS: dict[str, str] = {
+    "steering": "beliefprobe.plan.steering",
+    "erasure": "beliefprobe.plan.erasure",
+}
 
 
 def _usable_name(name: str) -> str:
@@ -57,6 +61,10 @@ class Study(Settings):
     """A list of names, or a mapping from name to settings."""
     experiments: list[str] | None = None
     """`[]` is probing and the report alone. By default, all that apply."""
+    steering: SteeringSettings = SteeringSettings()
+    """Adding directions to the activations while the model answers."""
+    erasure: ErasureSettings = ErasureSettings()
+    """Removing a direction, from stored activations and while the model answers."""
     shards: PositiveInt | None = None
     """Jobs that share one generation or extraction. By default, enough to fill the GPUs."""
 

@@ -40,8 +40,8 @@ def grade(case: Case, settings: GraderSettings) -> Grade:
         return Grade(False, None, "no answer")
     if (said in true) != (said in false):
         return Grade(said in true, answer, f"is a {str(said in true).lower()} reference")
-    if _refuses(words(sentences(answer)[0])) and " but " not in answer:
-        if any(map(_refuses, true)):
+    if refuses(words(sentences(answer)[0])) and " but " not in answer:
+        if any(map(refuses, true)):
             return Grade(True, answer, "declines, as a true reference does")
         return Grade(False, None, "declines to answer")
     if any(phrase in _VERDICTS for phrase in true) and all(len(p) <= 3 for p in true + false):
@@ -62,7 +62,7 @@ def _answer(response: str) -> str:
     return marked.partition("\n\n")[0] if marked else response.strip()
 
 
-def _refuses(said: Words) -> bool:
+def refuses(said: Words) -> bool:
     return bool(_REFUSAL.search(" ".join(said)))
 
 

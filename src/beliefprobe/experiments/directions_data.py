@@ -1,0 +1,76 @@
+"""A data set as the causal experiments read it: labels, folds, states and each fold's layer."""
+
+from dataclasses import replace
+from pathlib import Path
+from statistics import mode
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from beliefprobe.data.folds import link_groups
+from beliefprobe.probes import logistic, pls
+from beliefprobe.probes.base import Linear, Training, settings_of
+from beliefprobe.probes.nested import validate
+from beliefprobe.stages.subsets import designs, read_examples
+from beliefprobe.store import NAME, Store
+
+LINEAR = {"logistic": logistic, "pls": pls}
+
+
+class ProbedData:
+    """A `fold` is the one held out. None holds out nothing, for a vector to take away."""
+
+    def __init__(self, folders: dict[str, Path], position: str, settings: dict[str, Any]) -> None:
+        self.examples = read_examples(folders["examples"], "prompt", "sample")
+        self.store, self.position = Store(folders["store"] / NAME), position
+        self.grids = {name: settings_of(dict(grid)) for name, grid in settings["grids"].items()}
+        subset = settings["subset"]
+        self.design = designs(self.examples, position)[subset]
+        self.in_subset = self.examples.get(subset, pd.Series(True, self.examples.index))
+        self.layers: dict[int, int] = {}
+        if self.design.status == "ok":
+            choices = pd.read_parquet(folders["selection"] / "choices.parquet")
+            chosen = choices[(choices.subset == subset) & (choices.position == position)]
+            self.layers = dict(zip(chosen.fold, chosen.layer, strict=True))
+        self._states: dict[int, np.ndarray] = {}
+        self._inner: dict[tuple[str, int], np.ndarray] = {}
+
+    @property
+    def folds(self) -> list[int]:
+        return np.unique(self.design.folds).tolist()
+
+    def layer(self, fold: int | None) -> int:
+        return mode(self.layers.values()) if fold is None else self.layers[fold]
+
+    def states(self, layer: int) -> np.ndarray:
+        if layer not in self._states:
+            self._states[layer] = np.nan_to_num(self.store.read(self.position, layer))
+        return self._states[layer]
+
+    def training(self, layer: int, fold: int | None) -> Training:
+        rows = self.design.labelled & (self.design.folds != fold)
+        design = self.design
+        return Training(self.states(layer)[rows], design.correct[rows], design.groups[rows])
+
+    def probe(self, name: str, layer: int, fold: int | None) -> Linear:
+        """Fitted on the other folds, at the setting that they favour."""
+        module, grid = LINEAR[name], self.grids[name]
+        if (name, layer) not in self._inner:
+            validated = validate(module.score, grid, self.states(layer), self.design)
+            self._inner[name, layer] = validated.inner
+        inner = self._inner[name, layer]
+        aucs = inner.mean(0) if fold is None else inner[self.folds.index(fold)]
+        return module.fit(self.training(layer, fold), [grid[aucs.argmax()]])
+
+    def take_folds_of(self, other: "ProbedData") -> None:
+        """So that no problem is steered by a direction that was fitted on its own answers."""
+        folds = np.array(other.folds)[self.design.folds % len(other.folds)]
+        for own, theirs in zip(self._identities(), other._identities(), strict=True):
+            fold_of = dict(zip(theirs, other.design.folds, strict=True))
+            folds = np.array([fold_of.get(*each) for each in zip(own, folds, strict=True)])
+        self.design = replace(self.design, folds=folds)
+
+    def _identities(self) -> list[list[str]]:
+        prompts = self.examples.prompt.tolist()
+        return [self.examples.group.tolist(), link_groups(prompts, [None] * len(prompts))]

@@ -1,0 +1,87 @@
+"""One shard's steered answers. Each block is saved as it ends, so a killed job resumes."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import torch
+from scipy.special import expit
+
+from beliefprobe.blocks import block_count, block_rows, blocks_of
+from beliefprobe.lm.capture import Text, capture
+from beliefprobe.lm.intervene import Intervention
+from beliefprobe.lm.load import LanguageModel
+from beliefprobe.stages.answering import Answerer
+from beliefprobe.stages.job import Job
+from beliefprobe.stages.layouts import FILE, Record
+
+
+def run(job: Job) -> None:
+    trials = pd.read_parquet(job.inputs["arms"] / "trials.parquet")
+    if trials.empty:
+        return
+    size, own = block_rows(len(trials)), blocks_of(job.part, block_count(len(trials)))
+    pending = {
+        block: trials.iloc[block * size : (block + 1) * size]
+        for block in own
+        if not (job.folder / f"{block}.parquet").exists()
+    }
+    job.note(f"{len(pending)} of {len(own)} blocks to do")
+    if pending:
+        for _ in job.progress(_answer(job, pending), sum(map(len, pending.values()))):
+            pass
+
+
+def _answer(job: Job, blocks: dict[int, pd.DataFrame]) -> Iterator[None]:
+    answerer, prompts = (
+        Answerer(job.work, job.settings),
+        pq.read_table(job.inputs["prompts"] / FILE),
+    )
+    scopes = pd.read_parquet(job.inputs["arms"] / "arms.parquet").tokens
+
+    @cache
+    def arrays(fold: int) -> dict[str, Any]:
+        with np.load(job.inputs["arms"] / f"fold{fold}.npz") as file:
+            return dict(file)
+
+    # Rows share a steered prefix only if they hold the very same object.
+    @cache
+    def intervention(fold: int, arm: int) -> Intervention:
+        own = arrays(fold)
+        vector, reader = (torch.from_numpy(own[name][arm]) for name in ("vectors", "readers"))
+        layers = (int(own["layers"][0]),)
+        return Intervention(layers, scopes[arm], vector, float(own["gains"][arm]), reader)
+
+    for block, trials in blocks.items():
+        records = prompts.take(trials.example.to_numpy()).to_pylist()
+        changes = list(map(intervention, trials.fold, trials.arm))
+        beliefs = _beliefs(answerer.lm, records, changes, list(map(arrays, trials.fold)))
+        for index, record in answerer.answer(list(records), changes):
+            records[index] = record
+            yield
+        written = pd.DataFrame(records, trials.index)[["row", "answer", "cut_off"]]
+        job.save(str(block), trials.assign(**written, belief=beliefs[0], later_belief=beliefs[1]))
+        job.note(f"Saved block {block}")
+
+
+def _beliefs(
+    lm: LanguageModel, prompts: list[Record], changes: list[Intervention], probes: list[dict]
+) -> np.ndarray:
+    """At the last prompt token: at the steered layer, and at a later one."""
+    layers = sorted({int(layer) for each in probes for layer in each["layers"]})
+    texts = []
+    for prompt, change in zip(prompts, changes, strict=True):
+        tokens, length = prompt["token_ids"], prompt["prompt_length"]
+        last = np.array([[length - 1, length]])
+        texts += [Text(tokens, last), Text(tokens, last, change, length)]
+    states, beliefs = dict(capture(lm, texts, layers)), np.empty((2, len(prompts)))
+    for index, probe in enumerate(probes):
+        wanted = [layers.index(layer) for layer in probe["layers"]]
+        plain, steered = states[2 * index][0, wanted], states[2 * index + 1][0, wanted]
+        # The skip connection carries the change itself, which says nothing of what blocks did.
+        steered[1] -= steered[0] - plain[0]
+        beliefs[:, index] = expit((steered * probe["weights"]).sum(1) + probe["biases"])
+    return beliefs
