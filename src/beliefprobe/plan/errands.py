@@ -7,15 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from beliefprobe import plugins
-from beliefprobe.errors import InputError
+from beliefprobe.errors import AlreadyReported, as_message
 
 Errand = tuple[str, dict[str, Any]]
 """A function as `module:name`, which takes the work folder, and its other arguments."""
 INPUT_ERROR = 65
-
-
-class AlreadyReported(InputError):
-    """The subprocess has printed the message."""
 
 
 def run_errands(work: Path, errands: list[Errand]) -> None:
@@ -27,12 +23,9 @@ def run_errands(work: Path, errands: list[Errand]) -> None:
 
 
 def main() -> None:
-    try:
+    with as_message(INPUT_ERROR):
         for function, arguments in json.load(sys.stdin):
             plugins.load(function)(Path(sys.argv[1]), **arguments)
-    except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(INPUT_ERROR)
 
 
 if __name__ == "__main__":

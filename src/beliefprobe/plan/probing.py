@@ -11,7 +11,7 @@ from beliefprobe.plan.reading import Planner, Reading
 FITS_A_SETTING = 15
 SHUFFLED_LAYERS = 4
 # One setting of a non-linear probe, in Gram matrices.
-COST = {"svc": 0.3, "xgboost": 8.0, "mlp": 4.0}
+COST = {"svc": 0.3, "xgboost": 3.0, "mlp": 3.0}
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,10 @@ def plan_probing(planner: Planner, reading: Reading) -> Probing:
         }
         cost = 3 if kind.linear else COST.get(name, 8) * prod(map(len, grid.values()))
         views = 2 * len(positions)
-        needs = reading.workload.probing(views * FITS_A_SETTING * cost, kind.own_process, probe.gpu)
         layers, names = planner.probe_layers(reading.model, name), [*reading.names, name]
+        needs = reading.workload.probing(
+            views * FITS_A_SETTING * cost, kind.own_process, probe.gpu, len(layers)
+        )
         code: dict[str, Any] = {"also": [kind.module], "scripts": [probe.estimator]}
         fits[name] = plan.step("probe", names, settings, inputs, needs, map(str, layers), **code)
         choosing = {"layers": layers, "grid": settings["grid"], "primary": reading.primary}

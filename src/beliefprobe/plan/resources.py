@@ -1,6 +1,6 @@
 """GPUs, memory and time for each kind of job, from the sizes of the model and the data.
 
-Times are generous guesses for an A6000. A job that runs out resumes, with twice as much.
+Times are generous guesses for an A6000. A job that runs out resumes, and gets more.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,8 @@ GPU_BYTES_A_SECOND, GPU_FLOPS, LEAST_STEP_SECONDS = 3e11, 3e13, 0.04
 ROWS_DECODED_AT_ONCE = 48
 CPU_FLOPS = 1e10
 CHARACTERS_A_TOKEN = 3
-LONGEST_MINUTES = 12 * 60
+# So that a third attempt still fits a one-day limit.
+LONGEST_MINUTES = 8 * 60
 PROCESS_MB = 1500
 
 
@@ -70,13 +71,20 @@ class Workload:
         block_mb = self.store_bytes(layers, positions) * min(1, MOST_ROWS / self.rows) / 1e6
         return self._on_model(2 * self.model.parameters * tokens / GPU_FLOPS, 3 * block_mb)
 
-    def probing(self, fits: float, own_process: bool = False, gpu: bool = False) -> Needs:
-        """`fits` counts Gram matrices, or work that costs as much."""
+    def probing(
+        self, fits: float, own_process: bool = False, gpu: bool = False, together: int = 1
+    ) -> Needs:
+        """`fits` counts Gram matrices, or work that costs as much, in each of the jobs that go
+        out `together`; Slurm is asked for the sum of their times.
+        """
         rows, width = self.rows, self.model.width
         seconds = fits * rows * width * min(rows, width) / CPU_FLOPS
         megabytes = (40 * rows * width + 20 * min(rows, 20_000) ** 2) / 1e6
         gpus = int(gpu and self.machine.gpus > 0)
-        return Needs(1, int(PROCESS_MB + megabytes), _minutes(seconds), gpus, own_process)
+        share = max(1, LONGEST_MINUTES // ceil(together / self.machine.cores))
+        return Needs(
+            1, int(PROCESS_MB + megabytes), min(share, _minutes(seconds)), gpus, own_process
+        )
 
     def _on_model(self, seconds: float, extra_mb: float) -> Needs:
         sharing = self.machine.gpus // self.gpus if self.machine.local_gpus else 1

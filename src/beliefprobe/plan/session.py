@@ -4,14 +4,12 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from beliefprobe.errors import InputError
-from beliefprobe.plan.errands import AlreadyReported
+from beliefprobe.errors import as_message
 from beliefprobe.plan.gpus import claim
 from beliefprobe.plan.graph import Plan, Task, marker
 from beliefprobe.plan.machine import Machine, find_machine
@@ -20,18 +18,6 @@ from beliefprobe.stages.job import is_finished, run_job
 
 PLAN_VARIABLE = "BELIEFPROBE_PLAN"
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-
-@contextmanager
-def as_message() -> Iterator[None]:
-    """Ends the process on an InputError, where Snakemake would print a traceback."""
-    try:
-        yield
-    except (InputError, OSError) as error:
-        if not isinstance(error, AlreadyReported):
-            print(f"Error: {error}", file=sys.stderr)
-        sys.stdout.flush()
-        os._exit(1)
 
 
 class Session:

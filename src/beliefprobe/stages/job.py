@@ -5,11 +5,11 @@ import sys
 import time
 import traceback
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
-from beliefprobe.atomic import read_json, writing
+from beliefprobe.atomic import read_json, write_json, writing
 from beliefprobe.errors import InputError
 from beliefprobe.plan.keys import code_digest, script_digest
 
@@ -29,6 +29,8 @@ class Job:
     threads: int = 1
     label: str = ""
     log: TextIO | None = None
+    busy: list[float] = field(default_factory=list)
+    """Seconds in each loop that showed progress: the work itself, without imports and loading."""
 
     @classmethod
     def of(cls, work: Path, stage: str, **details: Any) -> "Job":
@@ -62,12 +64,18 @@ class Job:
     def progress(self, items: Iterable[Item], total: int) -> Iterator[Item]:
         from tqdm import tqdm
 
-        interval = 0.2 if sys.stderr.isatty() else SECONDS_BETWEEN_LOGGED_UPDATES
-        yield from tqdm(items, self.label, total, leave=False, mininterval=interval, delay=2)
+        began = logged = time.monotonic()
+        # Without a terminal there is no bar, and updates are printed as lines.
+        tell = self.note if sys.stderr.isatty() else self.say
+        for done, item in enumerate(tqdm(items, self.label, total, leave=False, disable=None), 1):
+            yield item
+            if time.monotonic() - logged > SECONDS_BETWEEN_LOGGED_UPDATES:
+                logged = time.monotonic()
+                tell(f"{done} of {total} after {logged - began:.0f} s")
+        self.busy.append(time.monotonic() - began)
 
     def finish(self) -> None:
-        with writing(_flag(self.work, self.stage, self.part)) as flag:
-            flag.touch()
+        write_json(_flag(self.work, self.stage, self.part), {"busy_seconds": sum(self.busy)})
 
     def _located(self, inputs: Any) -> Any:
         if isinstance(inputs, dict):
@@ -77,6 +85,10 @@ class Job:
 
 def is_finished(work: Path, stage: str, part: str = "") -> bool:
     return _flag(work, stage, part).exists()
+
+
+def busy_seconds(work: Path, stage: str, part: str) -> float:
+    return read_json(_flag(work, stage, part))["busy_seconds"]
 
 
 def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Path) -> bool:

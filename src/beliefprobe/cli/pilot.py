@@ -1,0 +1,62 @@
+"""Runs a few rows of each data set, to learn the solve rate, the cut-off rate and the hours."""
+
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+
+from beliefprobe.atomic import write_json
+from beliefprobe.blocks import block_count
+from beliefprobe.cli.estimate import print_table
+from beliefprobe.cli.workflow import planned, snakemake_command
+from beliefprobe.errors import InputError
+from beliefprobe.plan.graph import Plan
+from beliefprobe.plan.reading import Reading
+from beliefprobe.plan.study import PlannedStudy
+from beliefprobe.stages.job import busy_seconds
+
+
+def print_pilot(study: PlannedStudy, rows: int, profile: Path | None) -> None:
+    config = study.planner.study.model_dump(mode="json", exclude_unset=True)
+    config["datasets"] = {
+        name: each | {"limit": min(rows, each.get("limit") or rows)}
+        for name, each in config["datasets"].items()
+        if "combine" not in each
+    }
+    folder = study.plan.work / "pilot" / "study"
+    kept = {key: value for key, value in config.items() if key in ("models", "datasets", "seed")}
+    write_json(folder / "config.json", kept | {"results": str(folder), "experiments": []})
+    pilot = planned(folder / "config.json", [], profile)
+    products = [product for each in pilot.readings for product in (each.examples, each.store)]
+    targets = [pilot.plan.work / marker for product in products for marker in product.markers]
+    where: list[str | Path] = ["--profile", profile] if profile else ["--cores", "all"]
+    arguments = [*targets, *where, "--quiet", "all", "--configfile", folder / "config.json"]
+    if subprocess.run(snakemake_command(arguments)).returncode:
+        raise InputError(f"The pilot failed; its logs are in {folder / 'logs'}.")
+    full = {tuple(each.names): each.workload.rows for each in study.readings}
+    print_table([_forecast(pilot.plan, each, full[tuple(each.names)]) for each in pilot.readings])
+    print("Hours are of model work, summed over shards. The lower figure holds if a larger batch")
+    print("takes no longer, as on a GPU, and the higher if time follows rows, as on a CPU.")
+
+
+def _forecast(plan: Plan, reading: Reading, full_rows: int) -> dict[str, object]:
+    counts = pd.read_parquet(plan.work / reading.examples.stage / "datasets.parquet").iloc[0]
+    own = f"/jobs/{reading.model}/{reading.dataset}/"
+    seconds = dict.fromkeys(["generate", "extract"], 0.0)
+    for marker, task in plan.tasks.items():
+        if task.rule in seconds and own in marker:
+            seconds[task.rule] += busy_seconds(plan.work, task.stage, task.part)
+    by_rows = full_rows / counts.rows
+    by_blocks = block_count(full_rows) / block_count(counts.rows)
+    low, high = (
+        (seconds["generate"] * factor + seconds["extract"] * by_rows) / 3600
+        for factor in sorted([by_blocks, by_rows])
+    )
+    return {
+        "model": reading.model,
+        "dataset": reading.dataset,
+        "pilot rows": counts.rows,
+        "solve rate": f"{counts.correct / counts.rows:.0%}",
+        "cut-off rate": f"{counts.cut_off / counts.rows:.0%}",
+        "hours": f"{low:.2g} to {high:.2g}",
+    }

@@ -1,0 +1,62 @@
+"""Prints what the model read of one example, token by token."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from beliefprobe.errors import InputError, suggest
+from beliefprobe.lm.tokens import load_tokenizer
+from beliefprobe.plan.reading import Reading
+from beliefprobe.plan.start import prepare
+from beliefprobe.plan.study import PlannedStudy
+from beliefprobe.positions import POSITIONS
+from beliefprobe.stages.job import is_finished
+from beliefprobe.stages.layouts import FILE, layout_of
+from beliefprobe.stages.weights import model_folder
+
+
+def print_example(
+    study: PlannedStudy, model: str | None, dataset: str | None, row: str | None
+) -> None:
+    names = [
+        _choose("model", model, study.planner.study.models),
+        _choose("data set", dataset, study.planner.study.datasets),
+    ]
+    reading = next(each for each in study.readings if each.names == names)
+    examples = _examples(study, reading)
+    example: Any = examples.set_index("id").loc[row := _choose("row", row, examples.id)]
+    layout = layout_of(example)
+    tokenizer = load_tokenizer(model_folder(study.plan.work, reading.model_spec["model"]))
+    spans = {name: POSITIONS[name](layout) for name in reading.positions}
+    label = "none" if pd.isna(example.label) else "correct" if example.label else "wrong"
+    print(f"{' on '.join(names)}, row {row!r}, label {label}, primary position {reading.primary}")
+    for index, token in enumerate(layout.token_ids):
+        marks = [
+            name if stop - start == 1 else f"{name} {'starts' if index == start else 'ends'}"
+            for name, (start, stop) in spans.items()
+            if start < stop and index in (start, stop - 1)
+        ]
+        arrow = f"<- {', '.join(marks)}" if marks else ""
+        print(f"{index:5} {token:7}  {tokenizer.decode([token])!r:20} {arrow}".rstrip())
+
+
+def _examples(study: PlannedStudy, reading: Reading) -> pd.DataFrame:
+    """The finished table, or before a run the prompts alone."""
+    work = study.plan.work
+    if is_finished(work, reading.examples.stage):
+        return pd.read_parquet(work / reading.examples.stage / "examples.parquet")
+    if not (reading.prompts and reading.table):
+        raise InputError("Before a run, name one of the data sets that this one combines.")
+    prepare(study)
+    texts = pd.read_parquet(work / reading.prompts / FILE).drop_duplicates("row")
+    rows = pd.read_parquet(work / reading.table.stage / "rows.parquet", columns=["id", "label"])
+    return texts.join(rows, on="row")
+
+
+def _choose(kind: str, name: str | None, known: Iterable[str]) -> str:
+    names = list(known)
+    if name is not None and name not in names:
+        hint = suggest(name, names) if len(names) <= 20 else f"The first is '{names[0]}'."
+        raise InputError(f"There is no {kind} '{name}'. {hint}")
+    return names[0] if name is None else name

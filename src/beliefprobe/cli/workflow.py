@@ -1,0 +1,70 @@
+"""The packaged workflow: where it is, how it is launched, and its plan outside Snakemake."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from beliefprobe.atomic import copy
+from beliefprobe.errors import InputError
+
+if TYPE_CHECKING:
+    from beliefprobe.plan.study import PlannedStudy
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the workflow inside the package; a checkout has it at its top.
+HOME = _PACKAGE / "packaged" if (_PACKAGE / "packaged").is_dir() else _PACKAGE.parents[1]
+STUDY_FILES = ["config/config.yaml", "profiles/slurm/config.yaml", "profiles/slurm/submit.sh"]
+
+
+def write_study_folder(folder: Path) -> None:
+    for name in STUDY_FILES:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} exists already. Choose a new folder.")
+    for name in STUDY_FILES:
+        copy(HOME / name, folder / name)
+    print(f"Edit {folder / STUDY_FILES[0]}, then run `beliefprobe run -c all` in {folder}.")
+
+
+def snakemake_command(arguments: Sequence[str | Path]) -> list[str]:
+    own = ["--snakefile", HOME / "Snakefile", "--workflow-profile", HOME / "profiles" / "default"]
+    # Last, as several of Snakemake's options would swallow a target that followed them.
+    return [sys.executable, "-P", "-m", "snakemake", *map(str, [*arguments, *own])]
+
+
+def become_snakemake(arguments: Sequence[str]) -> None:
+    os.execv(sys.executable, snakemake_command(arguments))
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. `beliefprobe init DIR` writes a study folder.")
+    try:
+        with path.open("rb") as file:
+            content = yaml.safe_load(file)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} should hold keys and their values.")
+    return content
+
+
+def planned(configfile: Path, overrides: list[str], profile: Path | None = None) -> "PlannedStudy":
+    from snakemake.cli import parse_config
+    from snakemake.utils import update_config
+
+    from beliefprobe.config.study import read_study
+    from beliefprobe.plan.machine import find_machine
+    from beliefprobe.plan.study import plan_study
+
+    config = read_yaml(configfile)
+    try:
+        update_config(config, parse_config(overrides))
+    except ValueError as error:
+        raise InputError(f"--config: {error}") from error
+    options = read_yaml(profile / "config.yaml") if profile else {}
+    machine = find_machine(options.get("cores", os.cpu_count()), options.get("resources", {}))
+    return plan_study(read_study(config), machine)

@@ -1,0 +1,67 @@
+import shutil
+import subprocess
+
+import pytest
+import zarr
+from studies import CONFIG, Study, job_counts, require_tool
+
+KILL = "kill -9 0"
+
+
+def test_kills_and_a_full_disk_lose_no_finished_work(finished, tmp_path):
+    study = Study.create(tmp_path / "study")
+    study.results.mkdir()
+    mounted = subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "none", study.results])
+    require_tool(mounted.returncode == 0, "a disk to fill needs root")
+    fill = f"cat /dev/zero > {study.results}/filler"
+    try:
+        for faults in [
+            {r"/generate/\w+/1\.parquet": KILL},
+            {r"/draft/response_mean/c/1/1/0": KILL},
+            {r"/draft/blocks/1": fill},
+            {r"/probe/\w+/2\.npz": KILL},
+        ]:
+            output = study.run(faults=faults, succeeds=False)
+            if fill in faults.values():
+                assert "No space left" in output
+                (study.results / "filler").unlink()
+            for draft in study.results.glob(".work/extract/*/draft"):
+                with pytest.raises(FileNotFoundError):
+                    zarr.open_group(draft, mode="r")
+            assert not (study.results / "report.html").exists()
+        study.run()
+        assert study.tables() == finished.tables()
+        assert study.logs("generate").count("Saved block 0") == 1
+        assert study.logs("extract").count("Saved block 0") == 2
+    finally:
+        subprocess.run(["umount", "--lazy", study.results])
+
+
+def test_a_stale_result_is_never_served(finished, tmp_path):
+    study = finished.copy(tmp_path / "study")
+    config, first = study.folder / "config/config.yaml", finished.tables()
+    shutil.copy(config, study.folder / "first.yaml")
+    (study.results / "figures/notes.txt").write_text("mine")
+    only_claims = {"claims": CONFIG["datasets"]["claims"]}
+
+    # The second study is edited back into the first while its jobs run.
+    study.configure(datasets=only_claims, probes={"logistic": {"C": 1e-6}})
+    shutil.rmtree(study.folder / ".snakemake")
+    output = study.run(faults={r"/plan/\w+/plan\.json": f"cp first.yaml {config}"})
+    assert config.read_text() == (study.folder / "first.yaml").read_text()
+    assert not job_counts(output).keys() & {"extract", "examples", "controls"}
+    assert set(study.table("choices").setting) == {'{"C": 1e-06}'}
+    assert not (study.results / "tiny/sums").exists()
+
+    shutil.rmtree(study.folder / ".snakemake")
+    assert job_counts(study.run()).keys() == {"publish", "all"}
+    assert study.tables() == first
+    assert (study.results / "figures/notes.txt").read_text() == "mine"
+
+    probe_folders = len(list(study.results.glob(".work/probe/*")))
+    assert "Would delete" in study.command("prune", "--dry-run")
+    study.command("prune")
+    assert len(list(study.results.glob(".work/probe/*"))) == probe_folders - 1
+    shutil.rmtree(study.results / "tables")
+    assert job_counts(study.run()).keys() == {"publish", "all"}
+    assert study.tables() == first
