@@ -13,7 +13,7 @@ from benchmarks.generation import Answers, Sides, same_texts
 
 LAYER, DIRECTIONS, ALPHAS, NEW_TOKENS = 15, 3, (-5, -2, 2, 5), 48
 # About 5% of the norm of this layer's states.
-UNIT = 4.0
+UNIT = 7.5
 
 
 def hooked(sides: Sides, prompts: list[list[int]], arms: list[Intervention], size: int) -> Answers:

@@ -31,7 +31,8 @@ def control_directions(
     learned: Sequence[Vector], count: int, seed: Sequence[int]
 ) -> dict[tuple[str, int], Vector]:
     """Unit vectors by kind and number. The orthogonal ones are so to every learned direction."""
-    spanning, controls = np.stack(learned, axis=1).astype(float), {}
+    spanning = np.stack(learned, axis=1).astype(float)
+    controls: dict[tuple[str, int], Vector] = {}
     for number in range(1, count + 1):
         random, other = np.random.default_rng([*seed, number]).normal(size=(2, len(spanning)))
         other -= spanning @ np.linalg.lstsq(spanning, other)[0]

@@ -71,7 +71,7 @@ def _aucs(data: Refitting, splits: str, erasers: list[str]) -> Aucs:
 
 def _row(key: tuple[str, str, str], aucs: Aucs, planted: list[Aucs]) -> dict[str, Any]:
     (splits, eraser, probe), own = key, aucs[key]
-    row = dict(zip(COLUMNS, [*key, *vars(own.interval()).values()], strict=False))
+    row: dict[str, Any] = dict(zip(COLUMNS, [*key, *vars(own.interval()).values()], strict=False))
     if key not in planted[0]:
         return row
     row["planted_auc"] = np.mean([each[key].value for each in planted])

@@ -58,7 +58,7 @@ class Refitting:
         design = replace(self.design, labels=labels)
 
         def shifted(size: float) -> Refitting:
-            moves = np.float32(size * labels - correct)[:, None]
+            moves = (size * labels - correct).astype(np.float32)[:, None]
             features = {
                 fold: each + moves * mean_difference(each, correct).astype(np.float32)
                 for fold, each in self.features.items()

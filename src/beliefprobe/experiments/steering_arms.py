@@ -41,7 +41,8 @@ def run(job: Job) -> None:
         save_no_trials(job, status)
         _export(job, {}, {"status": status})
         return
-    by_fold, vectors, about = {}, {}, {}
+    vectors: dict[str, Vector] = {}
+    by_fold, about = {}, {}
     for fold in [None, *target.folds]:
         layer = given["layer"] if given else source.layer(fold)
         unit = alpha_unit(source.states(layer)[source.design.folds != fold])

@@ -67,7 +67,7 @@ def _swings(arms: pd.DataFrame, by_arm: dict[Any, pd.DataFrame]) -> Iterator[Des
         least, most = curve.alpha.idxmin(), curve.alpha.idxmax()
         if arms.alpha[least] < 0 < arms.alpha[most]:
             about = dict(arms.iloc[most]) | {"protocol": "swing", "alpha_before": arms.alpha[least]}
-            yield about, Contrast(by_arm[least], by_arm[most], "swing", about["control"] > 0)
+            yield about, Contrast(by_arm[least], by_arm[most], "swing", arms.control[most] > 0)
 
 
 def _floor(unsteered: pd.DataFrame) -> pd.DataFrame:

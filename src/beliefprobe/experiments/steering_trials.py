@@ -70,10 +70,11 @@ def save_trials(job: Job, data: ProbedData, by_fold: Mapping[int, FoldEdits]) ->
     table["alpha"] = np.where(table.protocol == "erase", np.nan, gains.mean(0))
     for fold in trials.fold.unique():
         edits = [by_fold[fold].edits[arm] for arm in arms]
+        readers = [0 * each.vector if each.reader is None else each.reader for each in edits]
         arrays = _belief_probes(data, by_fold[fold].layer, fold) | {
-            "vectors": np.float32([each.vector for each in edits]),
+            "vectors": np.array([each.vector for each in edits], np.float32),
             "gains": np.array([each.gain for each in edits]),
-            "readers": np.float32([0 * e.vector if e.reader is None else e.reader for e in edits]),
+            "readers": np.array(readers, np.float32),
         }
         with writing(job.folder / f"fold{fold}.npz") as draft:
             np.savez(draft, allow_pickle=False, **arrays)

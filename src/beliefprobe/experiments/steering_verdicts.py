@@ -51,7 +51,7 @@ def judge(contrasts: Sequence[Contrast], margin: float) -> pd.DataFrame:
     tested = np.array([not each.is_control for each in contrasts])
     table = table.assign(p_holm=np.nan, p_controls=np.nan, verdict="measured")
     table.loc[tested, "p_holm"] = holm(table.p_value[tested])
-    for index in np.flatnonzero(tested):
+    for index in np.flatnonzero(tested).tolist():
         own, sign = contrasts[index], np.sign(table.delta[index])
         controls = [each for each in contrasts if each.is_control and each.setting == own.setting]
         p_controls = max((_p_towards(own.lead_over(each), sign) for each in controls), default=1.0)
