@@ -8,7 +8,7 @@ run: .venv/installed
 	@echo "Report: $(CURDIR)/results/report.html"
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadscope $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -2,11 +2,8 @@
 default-resources:
   # slurm_partition: gpu
   # slurm_account: my_lab
-  mem_mb: 2000
-  runtime: 10
-resources:
   gpu_type: a6000 # as in --gres=gpu:a6000:1; `any` if your cluster names no type
-  gpus: 3 # one model and data set is split to fill this many
+  gpu_count: 3 # one model and data set is split to fill this many
   gpu_memory_gb: 48
 cores: 4 # the most that one submission asks for
 

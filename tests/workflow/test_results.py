@@ -143,7 +143,7 @@ def test_every_probe_a_pool_samples_and_answers_from_elsewhere(finished, tmp_pat
     assert sampled["sample"].tolist() == [0, 1, 2] * 4
     assert sampled.groupby("prompt").response.nunique().max() > 1
     assert examples(study, "served").label.tolist() == [1 - n % 2 for n in range(120) if n != 5]
-    assert study.table("skipped").query("dataset == 'served'").id.tolist() == [6]
+    assert study.table("skipped").query("dataset == 'served'").id.tolist() == ["6"]
     pool, *members = (
         zarr.open(study.results / "tiny" / name / "activations.zarr", mode="r")["response_end"][:]
         for name in ("pool", "claims", "served")

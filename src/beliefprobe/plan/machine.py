@@ -26,7 +26,7 @@ class Machine:
 
 def find_machine(cores: int, resources: Mapping[str, Any]) -> Machine:
     if "gpu_type" in resources:
-        gpus, memory = int(resources.get("gpus", 1)), resources.get("gpu_memory_gb", 48)
+        gpus, memory = int(resources.get("gpu_count", 1)), resources.get("gpu_memory_gb", 48)
         return Machine(cores, gpus, float(memory), str(resources["gpu_type"]))
     memory_of = _local_gpus()
     return Machine(cores, len(memory_of), min(memory_of.values(), default=0), None, [*memory_of])

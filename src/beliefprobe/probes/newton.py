@@ -11,9 +11,7 @@ from scipy.special import expit
 Vector = NDArray[np.float64]
 TOLERANCE = 1e-3
 """On the last change of any training logit."""
-MOST_STEPS = 200
-# A factor is kept for as long as each step is at most this share of the one before.
-CONTRACTION = 0.3
+MOST_STEPS = 1000
 
 
 def _solve(lower: NDArray, vector: Vector) -> Vector:
@@ -23,23 +21,25 @@ def _solve(lower: NDArray, vector: Vector) -> Vector:
 class FeatureSpace:
     """Coefficients are the weights, then the intercept."""
 
+    SIZE_FOR_EACH_STEP = 30
+    """A new factor costs about as much as size / this many steps."""
+
     def __init__(self, features: NDArray) -> None:
         self.features, self.size = features, features.shape[1] + 1
+        self.age = self.size
 
-    def curve(self, curvature: Vector) -> None:
+    def factor(self, curvature: Vector, penalty: float) -> None:
         roots = np.sqrt(curvature).astype(self.features.dtype)
         scaled = np.empty((len(roots), self.size), self.features.dtype)
         np.multiply(self.features, roots[:, None], out=scaled[:, :-1])
         scaled[:, -1] = roots
-        self.hessian = (scaled.T @ scaled).astype(np.float64)
-
-    def factor(self, penalty: float) -> None:
+        hessian = (scaled.T @ scaled).astype(np.float64)
         # The floor outweighs the rounding of a float32 Hessian, and does not move the optimum.
         ridge = np.full(self.size, penalty)
         ridge[-1] = 0
-        floor = np.finfo(self.features.dtype).eps * self.hessian.trace() / 8
+        floor = np.finfo(self.features.dtype).eps * hessian.trace() / 8
         self.penalty = penalty
-        self.lower = np.linalg.cholesky(self.hessian + np.diag(np.maximum(ridge, floor)))
+        self.lower = np.linalg.cholesky(hessian + np.diag(np.maximum(ridge, floor)))
 
     def step(self, residuals: Vector, coefficients: Vector) -> Vector:
         pull = residuals.astype(self.features.dtype) @ self.features
@@ -59,14 +59,15 @@ class FeatureSpace:
 class RowSpace:
     """Coefficients mix the rows into the weights, so that only the Gram matrix is needed."""
 
+    SIZE_FOR_EACH_STEP = 60
+
     def __init__(self, features: NDArray) -> None:
         self.features, self.size = features.astype(np.float64), len(features) + 1
         self.gram = self.features @ self.features.T
+        self.age = self.size
 
-    def curve(self, curvature: Vector) -> None:
+    def factor(self, curvature: Vector, penalty: float) -> None:
         self.curvature = curvature
-
-    def factor(self, penalty: float) -> None:
         system = self.gram.copy()
         system.flat[:: len(system) + 1] += penalty / self.curvature
         self.penalty, self.lower = penalty, np.linalg.cholesky(system)
@@ -101,37 +102,64 @@ def smaller_space(features: NDArray) -> Space:
 def minimise(
     space: Space, labels: NDArray[np.bool_], strength: float, start: Vector | None = None
 ) -> Vector:
-    """The coefficients for C = `strength`. `start` may come from an earlier call on `space`."""
-    penalty, signs = 1 / strength, np.where(labels, 1.0, -1.0)
+    """The coefficients for C = `strength`. `start` may come from an earlier call on `space`.
+
+    A factored Hessian, even one from another C, preconditions conjugate gradients. It is renewed
+    once the steps since have cost as much as a new one, which for small problems is every step.
+    """
+    penalty = 1 / strength
     coefficients = np.zeros(space.size) if start is None else start
-    logits = space.logits(coefficients)
+    logits, settled = space.logits(coefficients), False
+    direction, change = last_step, last_change = np.zeros(space.size), np.zeros(len(labels))
+    last_gain = np.inf
 
-    def objective(trial: Vector, trial_logits: Vector) -> float:
-        loss = np.logaddexp(0, -signs * trial_logits).sum()
-        return loss + penalty / 2 * space.weight_product(trial, trial, trial_logits)
+    def descent(along: Vector, its_change: Vector) -> float:
+        return residuals @ its_change - penalty * space.weight_product(
+            coefficients, along, its_change
+        )
 
-    value, previous, stale = objective(coefficients, logits), np.inf, True
     for _ in range(MOST_STEPS):
         probabilities = expit(logits)
-        if stale:
-            space.curve(np.maximum(probabilities * (1 - probabilities), 1e-12))
-            space.factor(penalty)
-        step = space.step(labels - probabilities, coefficients)
-        change = space.logits(step)
-        size = np.abs(change).max()
-        if size < TOLERANCE:
-            return coefficients + step
-        length, reached = 1.0, objective(coefficients + step, logits + change)
-        while reached > value and length * size > TOLERANCE:
-            length /= 2
-            reached = objective(coefficients + length * step, logits + length * change)
-        if reached > value and stale:
-            # Even a short step along a fresh direction gains nothing above rounding.
+        residuals = labels - probabilities
+        if fresh := space.age >= space.size // space.SIZE_FOR_EACH_STEP:
+            space.factor(np.maximum(probabilities * (1 - probabilities), 1e-12), penalty)
+            space.age, last_gain = 0, np.inf
+        space.age += 1
+        step = space.step(residuals, coefficients * (penalty / space.penalty))
+        step_change = space.logits(step)
+        if (gain := descent(step, step_change)) <= 0:
             return coefficients
-        coefficients, logits, value = (
-            coefficients + length * step,
-            logits + length * change,
-            reached,
-        )
-        stale, previous = size > CONTRACTION * previous or size > 1 or length < 1, size
+        # Polak and Ribière's share of the last direction.
+        memory = max(0.0, (gain - descent(last_step, last_change)) / last_gain)
+        direction, change = step + memory * direction, step_change + memory * change
+        if descent(direction, change) <= 0:
+            direction, change = step, step_change
+        last_step, last_change, last_gain = step, step_change, gain
+        slope = penalty * space.weight_product(coefficients, direction, change)
+        bend = penalty * space.weight_product(direction, direction, change)
+        length = _line_minimum(labels, logits, change, slope, bend)
+        coefficients, logits = coefficients + length * direction, logits + length * change
+        size = abs(length) * np.abs(change).max()
+        if size < TOLERANCE and (fresh or settled):
+            return coefficients
+        settled = size < TOLERANCE
     raise ArithmeticError(f"Logistic regression did not converge at C = {strength}.")
+
+
+def _line_minimum(
+    labels: NDArray[np.bool_], logits: Vector, change: Vector, slope: float, bend: float
+) -> float:
+    """Where the objective is least along `change`, given the penalty's `slope` and `bend`."""
+    low, high, length = 0.0, np.inf, 1.0
+    for _ in range(MOST_STEPS):
+        probabilities = expit(logits + length * change)
+        first = (probabilities - labels) @ change + slope + length * bend
+        second = (probabilities * (1 - probabilities)) @ change**2 + bend
+        low, high = (length, high) if first < 0 else (low, length)
+        guess = length - first / second if second > 0 else np.inf
+        if not low <= guess <= min(high, 4 * length):
+            guess = min((low + high) / 2, 4 * length)
+        if abs(guess - length) <= 0.05 * length:
+            return guess
+        length = guess
+    return length

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
-from beliefprobe.atomic import read_json, write_json, writing
+from beliefprobe.atomic import link, read_json, write_json, writing
 from beliefprobe.errors import InputError
 from beliefprobe.plan.keys import code_digest, script_digest
 
@@ -92,7 +92,11 @@ def busy_seconds(work: Path, stage: str, part: str) -> float:
 
 
 def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Path) -> bool:
-    with log.open("a", encoding="utf-8") as file:
+    # Snakemake deletes a log before each attempt, and with it the reason for the last failure.
+    history = work / stage / "logs" / f"{part or 'whole'}.log"
+    history.parent.mkdir(exist_ok=True)
+    with history.open("a", encoding="utf-8") as file:
+        link(history, log)
         job = Job.of(work, stage, part=part, threads=threads, label=label, log=file)
         try:
             job.note(f"Started, into {job.folder}")
