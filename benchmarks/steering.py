@@ -37,7 +37,10 @@ def sweep(sides: Sides, count: int, tokens: Scope) -> Case:
     arms += [Intervention((LAYER,), tokens, each, alpha) for each in vectors for alpha in ALPHAS]
     prompts = sides.prompts(count)
     requests = [Request(prompt, NEW_TOKENS, intervention=arm) for arm in arms for prompt in prompts]
-    peers = {f"generate with a hook, batch {count}": partial(hooked, sides, prompts, arms, count)}
+    peers = {
+        f"generate with a hook, sorted, batch {size}": partial(hooked, sides, prompts, arms, size)
+        for size in (count // 2, count)
+    }
     size = f"{count} prompts x {len(arms)} arms x {NEW_TOKENS} tokens, steering {tokens}"
     return Case(size, partial(sides.ours, requests), peers, same_texts)
 

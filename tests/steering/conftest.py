@@ -9,7 +9,7 @@ from beliefprobe.plan.study import plan_study
 
 GRADER = "def grade(response, _):\n    return response[:1] == 'q' or len(response) % 3 == 0\n"
 BASE = CONFIG | {
-    "datasets": {"sums": CONFIG["datasets"]["sums"] | {"max_new_tokens": 16}},
+    "datasets": {"sums": CONFIG["datasets"]["sums"] | {"max_new_tokens": 40}},
     "probes": {"centroid": {"k": 2, "positions": "primary"}},
     "experiments": ["steering"],
     "erasure": {"problems": 12, "controls": 1, "planted": 1},

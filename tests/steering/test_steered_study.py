@@ -71,7 +71,7 @@ def test_exported_vectors_and_beliefs_match_a_plain_hook(steered, fitted):
         step = 5 * vectors.get_tensor(f"fold{trial.fold}.pls")
         block = tiny.reference_blocks(model)[layer]
         with block.register_forward_hook(lambda _, __, out, step=step: out + step, prepend=True):
-            tokens = tiny.reference_answer(model, prompt, 16, STOP_TOKENS)
+            tokens = tiny.reference_answer(model, prompt, 40, STOP_TOKENS)
             states = torch.tensor(tiny.reference_states(model, prompt))[1:, -1]
         assert tiny.tokenizer().decode(tokens, skip_special_tokens=True) == trial.answer
         probes = np.load(fitted["arms"] / f"fold{trial.fold}.npz")

@@ -31,6 +31,7 @@ def changes(table: pd.DataFrame, by: tuple[str, ...]) -> Panels:
     panels = Panels(table, by, height=1 + 0.3 * len(order), share_y=True)
     for axes, rows in panels:
         axes.axvline(0, color=GREY, lw=0.6)
+        axes.locator_params(axis="x", nbins=5)
         dots(axes, rows, "arm", order, "delta", "tokens")
     return panels
 

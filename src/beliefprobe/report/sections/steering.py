@@ -33,8 +33,11 @@ def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
         flips = flips[flips.tokens == flips.tokens.iloc[0]]
         row, aim = flips.iloc[0], "up" if start == "wrong" else "down"
         belief = f" Belief goes from {row.belief_before:.2f} to {row.belief_after:.2f}."
+        changed = f" At alpha {row.alpha:.2g}, {row.texts_changed:.0%} of the texts change."
         question = f"Does pushing belief {aim} change its {start} answers?"
-        answers.append((question, outcome(flips) + belief * pd.notna(row.belief_after)))
+        answers.append(
+            (question, outcome(flips) + (belief if pd.notna(row.belief_after) else "") + changed)
+        )
     swings, doses = tables["steering_swing"], table[table.protocol == "dose"]
     if len(swings):
         row = swings.iloc[0]
