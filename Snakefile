@@ -12,6 +12,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/answers.smk"
 include: "workflow/rules/activations.smk"
 include: "workflow/rules/probes.smk"
+include: "workflow/rules/geometry.smk"
 include: "workflow/rules/report.smk"
 
 

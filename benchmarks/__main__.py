@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import extraction, generation, probes
+from benchmarks import extraction, generation, geometry, probes
 from benchmarks.case import measure
 
-CASES = {**extraction.CASES, **generation.CASES, **probes.CASES}
+CASES = {**extraction.CASES, **generation.CASES, **probes.CASES, **geometry.CASES}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")

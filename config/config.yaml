@@ -32,3 +32,6 @@ probes:
   svc: {gamma: scale, layers: {every: 4}}
   xgboost: {depth: 3, rate: 0.2, trees: [15, 30], layers: [10, 20]}
   mlp: {units: 128, rate: 0.001, layers: [10, 20]}
+
+# Reading texts again, token by token, is the slow part on a laptop.
+geometry: {traced: 80}

@@ -17,13 +17,16 @@ from pydantic import (
 
 from beliefprobe.config.base import Settings
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.config.geometry import GeometrySettings
 from beliefprobe.config.layers import Layers
 from beliefprobe.config.model import ModelSettings
 from beliefprobe.config.probe import Positions, ProbeSettings, full_grid, gather_grid
 from beliefprobe.errors import InputError, suggest
 
 RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffled", "detector"}
-EXPERIMENTS: dict[str, str] = {}
+EXPERIMENTS: dict[str, str] = {
+    "geometry": "beliefprobe.plan.geometry",
+}
 
 
 def _usable_name(name: str) -> str:
@@ -57,6 +60,8 @@ class Study(Settings):
     """A list of names, or a mapping from name to settings."""
     experiments: list[str] | None = None
     """`[]` is probing and the report alone. By default, all that apply."""
+    geometry: GeometrySettings = GeometrySettings()
+    """The layer and the sample sizes of the geometry experiment."""
     shards: PositiveInt | None = None
     """Jobs that share one generation or extraction. By default, enough to fill the GPUs."""
 

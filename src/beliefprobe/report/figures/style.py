@@ -50,11 +50,12 @@ class Panels:
         by: tuple[str, ...] = ("model", "dataset"),
         height: float = 2.7,
         share_y: bool = False,
+        columns: int = MOST_COLUMNS,
     ) -> None:
         self.groups = list(table.groupby(list(by), sort=False))
-        columns = min(MOST_COLUMNS, len(self.groups))
+        columns = min(columns, len(self.groups))
         rows = -(-len(self.groups) // columns)
-        size = (max(3.5 * columns, 5.5), height * rows + 0.5)
+        size = (max(3.5 * min(columns, MOST_COLUMNS), 5.5), height * rows + 0.5)
         self.figure = Figure(figsize=size, layout="constrained")
         self.axes = self.figure.subplots(rows, columns, squeeze=False, sharey=share_y).ravel()
         for spare in self.axes[len(self.groups) :]:

@@ -1,0 +1,93 @@
+"""Every geometry table, against our own logistic sweep of one subset at one position.
+
+Both sides run on one thread, as their jobs do. `python -m benchmarks.geometry ROWS` prints the
+geometry's peak memory.
+"""
+
+import resource
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from beliefprobe.config.geometry import GeometrySettings
+from beliefprobe.config.probe import PROBES
+from beliefprobe.experiments.geometry.measure import measure
+from beliefprobe.experiments.geometry.scope import Scope
+from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, SAMPLED_TOKENS, Traces
+from beliefprobe.probes import logistic
+from beliefprobe.probes.base import settings_of
+from beliefprobe.probes.nested import select, validate
+from benchmarks.case import Case, require
+from benchmarks.probes import PAPERS_SHAPE, activations
+
+LAYERS = 32
+DEFAULTS = GeometrySettings()
+
+
+@dataclass
+class Sides:
+    rows: int
+    width: int
+    layers: int
+
+    def __post_init__(self) -> None:
+        features, self.design = activations(self.rows, self.width)
+        self.folder = TemporaryDirectory()
+        self.file = Path(self.folder.name, "layer.npy")
+        np.save(self.file, features)
+
+    def read(self, position: str, layer: int) -> np.ndarray:
+        """From disk, as a job does. Neither side's work depends on how the layers differ."""
+        return np.load(self.file)
+
+    def geometry(self) -> dict[str, pd.DataFrame]:
+        rows, layers = np.arange(self.rows), list(range(self.layers))
+        # The costliest case: each fold chose another layer.
+        chosen = {fold: fold % self.layers for fold in range(5)}
+        scope = Scope("all", rows, self.design, rows, self.read, "prompt_end", layers, chosen, 0)
+        scope = scope.at_most(DEFAULTS.rows)
+        with threadpool_limits(1):
+            return dict(measure(scope, scope, self._traces(scope), self.layers))
+
+    def logistic_sweep(self) -> float:
+        grid = settings_of(PROBES["logistic"].grid)
+        with threadpool_limits(1):
+            layers = (self.read("prompt_end", layer) for layer in range(self.layers))
+            fits = [validate(logistic.score, grid, states, self.design) for states in layers]
+        return self.design.auc(select(fits, self.design).scores).value
+
+    def _traces(self, scope: Scope) -> Traces:
+        places, rng = scope.balanced(DEFAULTS.traced).rows, scope.rng()
+        states, counts = scope.states(0), [*[DEFAULTS.window] * 3, SAMPLED_TOKENS]
+        tokens = [states[rng.integers(len(states), size=(len(places), each))] for each in counts]
+        cosines = rng.random((len(places), self.layers, len(QUESTION_SHARES) + 1, 4))
+        return Traces(places, *tokens, cosines)
+
+
+def _agreement(tables: dict[str, pd.DataFrame], auc: float) -> str:
+    whole = all((table.status == "ok").all() for table in tables.values())
+    gap = abs(tables["dimension_sweep"].full_width.iloc[0] - auc)
+    return require(whole and gap < 0.05, f"{len(tables)} tables; full-width AUCs within {gap:.4f}")
+
+
+def case(rows: int, width: int, layers: int) -> Case:
+    sides = Sides(rows, width, layers)
+    peers = {"our logistic sweep": sides.logistic_sweep}
+    return Case(f"{rows} x {width}, {layers} layers", sides.geometry, peers, _agreement)
+
+
+def geometry() -> Iterator[Case]:
+    yield case(*PAPERS_SHAPE, LAYERS)
+
+
+CASES = {"geometry": geometry}
+
+if __name__ == "__main__":
+    Sides(int(sys.argv[1]), PAPERS_SHAPE[1], LAYERS).geometry()
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GiB")

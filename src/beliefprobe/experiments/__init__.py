@@ -1,0 +1,1 @@
+"""Each experiment's stages, which join the other parts into tidy tables."""

@@ -1,0 +1,60 @@
+"""How the two classes lie to one another: kernel alignment by layer, and pictures in a plane."""
+
+import numpy as np
+import pandas as pd
+
+from beliefprobe.experiments.geometry.scope import (
+    MOST_PAIRED,
+    NO_VARIANCE,
+    Scope,
+    Tables,
+    no_figure,
+)
+from beliefprobe.geometry.cka import ESTIMATORS, between_classes, cka
+from beliefprobe.geometry.embedding import embed, neighbour_agreement
+from beliefprobe.geometry.gram import gram_of
+from beliefprobe.geometry.intervals import Interval, beside, columns
+
+
+def alignment(scope: Scope) -> Tables:
+    scope = scope.balanced(MOST_PAIRED)
+    correct, size = scope.design.correct, len(scope.rows)
+    grams = np.empty((len(scope.layers), size, size), np.float32)
+    for index, layer in enumerate(scope.layers):
+        gram = gram_of(scope.states(layer))
+        grams[index] = gram / (gram.diagonal().mean() or 1)
+    between, null = between_classes(grams, correct, scope.rng())
+    found = {}
+    for name, members in (("correct", correct), ("wrong", ~correct)):
+        within = cka(grams, np.flatnonzero(members), np.flatnonzero(members))
+        found[name] = Interval(within, np.nan * within, np.nan * within)
+    cells = pd.MultiIndex.from_product(
+        [ESTIMATORS, scope.layers, scope.layers], names=["estimator", "layer", "other_layer"]
+    ).to_frame(index=False)
+    table = pd.concat(
+        cells.assign(classes=name, **{k: v.ravel() for k, v in beside(value, null).items()})
+        for name, value in (found | {"between": between}).items()
+    )
+    table = table[["classes", *table.columns.drop("classes")]]
+    status = np.where(table.value.isna(), NO_VARIANCE, "ok")
+    return {"cka": table.assign(n=size // 2, status=status)}
+
+
+def pictures(scope: Scope) -> Tables:
+    scope = scope.balanced(MOST_PAIRED)
+    correct, gram = scope.design.correct, gram_of(scope.states(scope.layer))
+    if not gram.any():
+        return no_figure(NO_VARIANCE, "embedding", "neighbours")
+    points, agreements = [], []
+    for method, plane in embed(gram, scope.seed).items():
+        whose = {"layer": scope.layer, "method": method}
+        placed = {
+            "row": scope.rows,
+            "label": correct.astype(int),
+            "x": plane[:, 0],
+            "y": plane[:, 1],
+        }
+        points.append(pd.DataFrame(whose | placed))
+        value, null = neighbour_agreement(plane, correct, scope.prompts, scope.rng())
+        agreements.append(whose | {"value": value} | columns("null", null) | {"n": len(plane)})
+    return {"embedding": pd.concat(points), "neighbours": pd.DataFrame(agreements)}

@@ -1,0 +1,53 @@
+"""Intrinsic dimension by layer, and the measures by layer summed up in three phases of depth."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+import pandas as pd
+
+from beliefprobe.experiments.geometry.scope import MOST_PAIRED, Scope, Tables
+from beliefprobe.experiments.geometry.sweep import USUAL_SIZE
+from beliefprobe.geometry.gram import gaussian_twin, gram_of, random_rotation, without_repeats
+from beliefprobe.geometry.intervals import UNKNOWN, beside
+from beliefprobe.geometry.intrinsic import LEAST_POINTS, intrinsic_dimension
+
+PHASES = {"0-30%": 0.3, "30-70%": 0.7, "70-100%": 1.0}
+FIGURES = list(beside(UNKNOWN, UNKNOWN))
+
+
+def dimensions(scope: Scope) -> Tables:
+    scope, rng, rows = scope.at_most(MOST_PAIRED), scope.rng(), []
+    rotation = lru_cache(1)(partial(random_rotation, rng=rng))
+    for layer in scope.layers:
+        gram = without_repeats(gram_of(scope.states(layer)))
+        figures, status = [UNKNOWN, UNKNOWN], f"too few distinct states, of {LEAST_POINTS} needed"
+        if len(gram) >= LEAST_POINTS:
+            twin = gaussian_twin(gram, rotation(len(gram)))
+            figures = [intrinsic_dimension(each, rng) for each in (gram, twin)]
+            status = "ok"
+        rows.append({"layer": layer} | beside(*figures) | {"n": len(gram), "status": status})
+    return {"intrinsic_dimension": pd.DataFrame(rows)}
+
+
+def phases(tables: Tables, depth: int) -> Tables:
+    """Bounds are averaged like values, which is right if layers err together and wide if not."""
+
+    def phase(layers: pd.Series) -> np.ndarray:
+        return np.array(list(PHASES))[np.searchsorted(list(PHASES.values()), (layers + 1) / depth)]
+
+    sweep, pairs = tables["layer_sweep"], tables["direction_similarity"]
+    within = (pairs.layer < pairs.other_layer) & (phase(pairs.layer) == phase(pairs.other_layer))
+    measures = {
+        "auc": sweep[sweep.k == USUAL_SIZE],
+        "intrinsic_dimension": tables["intrinsic_dimension"].dropna(),
+        "direction_similarity": pairs[within],
+    }
+    rows = []
+    for measure, table in measures.items():
+        for name in PHASES:
+            own = table[phase(table.layer) == name]
+            status = "ok" if len(own) else "too few layers"
+            rows.append(
+                {"measure": measure, "phase": name, **own[FIGURES].mean(), "status": status}
+            )
+    return {"phases": pd.DataFrame(rows)}

@@ -1,0 +1,69 @@
+"""Held-out rows in the full, the PCA and the PLS space: their mean difference and curvature."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.extmath import randomized_svd
+
+from beliefprobe.experiments.geometry.scope import MOST_PAIRED, Scope, Tables
+from beliefprobe.experiments.geometry.sweep import USUAL_SIZE, shuffled_within_folds
+from beliefprobe.geometry.curvature import LEAST_POINTS, flat_ratio, geodesic_ratio
+from beliefprobe.geometry.directions import along_mean_difference
+from beliefprobe.geometry.gram import Points, gram_of, without_repeats
+from beliefprobe.geometry.intervals import beside, columns, of_mean
+from beliefprobe.probes.base import Scaler
+from beliefprobe.probes.design import LEAST_FOLDS
+from beliefprobe.probes.pls_space import fit_pls
+
+CURVED_SIZE = 8
+REDUCED = ("pca", "pls")
+
+
+def spaces(scope: Scope) -> Tables:
+    designs, rng = (scope.design, shuffled_within_folds(scope)), scope.rng()
+    scores: dict[str, np.ndarray] = defaultdict(lambda: np.empty((2, len(scope.rows))))
+    ratios: dict[str, list[tuple[float, ...]]] = {space: [] for space in REDUCED}
+    for fold, test in scope.splits():
+        raw = scope.states(scope.chosen[fold])
+        standardised = Scaler.fit_in_place(raw[~test]).apply(raw)
+        pca = _pca(standardised, test, rng)
+        for index, design in enumerate(designs):
+            labels = design.correct[~test]
+            pls = standardised @ fit_pls(standardised[~test], labels, CURVED_SIZE).rotations.T
+            views = {"raw": raw, "standardised": standardised, "pca": pca, "pls": pls}
+            for space, points in views.items():
+                used = points[:, :USUAL_SIZE] if space in REDUCED else points
+                scores[space][index, test] = along_mean_difference(used[~test], labels, used[test])
+                if space in REDUCED and design is scope.design:
+                    gram = without_repeats(gram_of(points[test][:MOST_PAIRED]))
+                    if len(gram) >= LEAST_POINTS:
+                        ratios[space].append(
+                            (*geodesic_ratio(gram), flat_ratio(gram, rng), len(gram))
+                        )
+    differences = [
+        {"space": space}
+        | beside(*(design.auc(each).interval() for design, each in zip(designs, both, strict=True)))
+        | {"n": len(scope.rows)}
+        for space, both in scores.items()
+    ]
+    curvatures = [{"space": space} | _curvature(folds) for space, folds in ratios.items()]
+    return {"mean_difference": pd.DataFrame(differences), "curvature": pd.DataFrame(curvatures)}
+
+
+def _pca(standardised: Points, test: np.ndarray, rng: np.random.Generator) -> Points:
+    seed = int(rng.integers(2**32))
+    return standardised @ randomized_svd(standardised[~test], CURVED_SIZE, random_state=seed)[2].T
+
+
+def _curvature(folds: list[tuple[float, ...]]) -> dict[str, object]:
+    if len(folds) < LEAST_FOLDS:
+        return {
+            "status": f"too few examples: {LEAST_FOLDS} folds need {LEAST_POINTS} distinct states"
+        }
+    ratio, joined, flat, rows = np.transpose(folds)
+    return (
+        beside(of_mean(ratio), of_mean(flat))
+        | columns("excess", of_mean(ratio - flat))
+        | {"joined": joined.mean(), "n": round(rows.mean()), "status": "ok"}
+    )

@@ -1,0 +1,90 @@
+"""Each token's fit to the assessment and the execution basis, both made from other folds."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from beliefprobe.experiments.geometry.scope import Scope, Tables, no_figure
+from beliefprobe.experiments.geometry.traces import Traces
+from beliefprobe.geometry.gram import Points
+from beliefprobe.geometry.intervals import UNKNOWN, Interval, beside, columns, of_mean
+from beliefprobe.geometry.subspaces import Subspace, principal_subspace, random_subspace
+from beliefprobe.geometry.switch import LEAST_TEXTS, find_switch
+
+MOST_BASIS_ROWS = 600
+VARIANTS = ("uncentred", "equal_rank", "centred")
+Fits = dict[tuple[str, str], np.ndarray]
+"""By variant and basis, shaped (text, token): the prompt, its response, then the copied one."""
+
+
+def trajectories(scope: Scope, traces: Traces) -> Tables:
+    if traces.prompt is None or traces.sampled is None:
+        return no_figure("there are no responses", "trajectory", "switch")
+    window = traces.prompt.shape[1]
+    fits, ranks = _fit_held_out(scope, traces, traces.sampled)
+    own, copied = np.arange(2 * window), np.r_[:window, 2 * window : 3 * window]
+    curves, switches = [], []
+    for (variant, basis), fit in fits.items():
+        whose = {"layer": scope.layer, "variant": variant, "basis": basis}
+        for token, first, second in zip(range(-window, window), own, copied, strict=True):
+            if (texts := int(np.isfinite(fit[:, first]).sum())) >= LEAST_TEXTS:
+                means = beside(_mean(fit[:, first]), _mean(fit[:, second]))
+                curves.append(whose | {"token": token} | means | {"n": texts})
+    for variant in VARIANTS:
+        lead = fits[variant, "execution"] - fits[variant, "assessment"]
+        sizes = {f"{basis}_rank": ranks[variant, basis] for basis in ("assessment", "execution")}
+        for response, tokens in (("own", own), ("copied", copied)):
+            whose = {"layer": scope.layer, "variant": variant, "response": response}
+            switches.append(whose | sizes | _switch(lead[:, tokens], window))
+    return {"trajectory": pd.DataFrame(curves), "switch": pd.DataFrame(switches)}
+
+
+def _fit_held_out(
+    scope: Scope, traces: Traces, sampled: np.ndarray
+) -> tuple[Fits, dict[tuple[str, str], int]]:
+    parts = [each for each in (traces.prompt, traces.response, traces.copied) if each is not None]
+    shape = len(traces.places), sum(part.shape[1] for part in parts)
+    beliefs, rng = scope.states(scope.layer, "prompt_end"), scope.rng()
+    fits: Fits = defaultdict(lambda: np.full(shape, np.nan))
+    ranks = defaultdict(list)
+    for _, held_out in scope.splits():
+        if not (test := held_out[traces.places]).any():
+            continue
+        # Every text's first draw comes before any text's second, so long ones do not dominate.
+        tokens = sampled.swapaxes(0, 1)[:, ~test].reshape(-1, sampled.shape[2])
+        bases = _bases(beliefs[~held_out], tokens[np.isfinite(tokens[:, 0])], rng)
+        states = np.concatenate([part[test] for part in parts], 1).reshape(-1, sampled.shape[2])
+        for key, basis in bases.items():
+            fits[key][test] = basis.fit(states).reshape(-1, shape[1])
+            ranks[key].append(len(basis.axes))
+    return fits, {key: round(np.mean(each)) for key, each in ranks.items()}
+
+
+def _bases(
+    beliefs: Points, tokens: Points, rng: np.random.Generator
+) -> dict[tuple[str, str], Subspace]:
+    centred = [principal_subspace(each[:MOST_BASIS_ROWS]) for each in (beliefs, tokens)]
+    uncentred = [each.uncentred() for each in centred]
+    least, most = sorted(len(each.axes) for each in uncentred)
+    random = random_subspace(most, beliefs.shape[1], rng)
+    found = {}
+    pairs = (uncentred, [each.leading(least) for each in uncentred], centred)
+    for variant, (assessment, execution) in zip(VARIANTS, pairs, strict=True):
+        rank = max(len(assessment.axes), len(execution.axes))
+        found[variant, "assessment"], found[variant, "execution"] = assessment, execution
+        found[variant, "random"] = Subspace(random.axes[:rank], execution.origin)
+    return found
+
+
+def _mean(fits: np.ndarray) -> Interval:
+    present = fits[np.isfinite(fits)]
+    return of_mean(present) if len(present) >= LEAST_TEXTS else UNKNOWN
+
+
+def _switch(lead: np.ndarray, window: int) -> dict[str, object]:
+    if not (switch := find_switch(lead)):
+        return {"status": "too few tokens"}
+    step = {"found": switch.found, "token": switch.token - window, "sharpness": switch.sharpness}
+    sides = columns("before", switch.before) | columns("after", switch.after)
+    return step | sides | {"n": len(lead), "status": "ok"}

@@ -1,0 +1,1 @@
+"""Dimension, similarity, curvature and embeddings of arrays, each with its null."""

@@ -1,0 +1,49 @@
+"""Pictures of the points in a plane, made without labels, and how far the classes part in them."""
+
+import numpy as np
+from jaxtyping import Bool, Int
+from scipy.linalg import eigh
+from sklearn.manifold import TSNE
+
+from beliefprobe.geometry.gram import Square, gram_of, nearest, squared_distances
+from beliefprobe.geometry.intervals import Interval, of_draw
+from beliefprobe.geometry.umap import Plane, umap
+
+PERPLEXITY, STEPS = 30, 500
+NEIGHBOURS, SHUFFLES = 10, 200
+
+
+def embed(gram: Square, seed: int) -> dict[str, Plane]:
+    """Both start from the first two principal components."""
+    rng, rows = np.random.default_rng(seed), len(gram)
+    gram = gram / gram.diagonal().mean()
+    variances, axes = eigh(gram, subset_by_index=(rows - 2, rows - 1))
+    start = (axes * np.sqrt(variances.clip(0)))[:, ::-1] + rng.normal(0, 1e-4, (rows, 2))
+    squared = squared_distances(gram)
+    tsne = TSNE(
+        perplexity=min(PERPLEXITY, (rows - 1) / 3),
+        max_iter=STEPS,
+        metric="precomputed",
+        init=1e-4 * start / start[:, 0].std(),
+        random_state=int(rng.integers(2**32)),
+    )
+    return {"t-SNE": tsne.fit_transform(np.sqrt(squared)), "UMAP": umap(squared, start, rng)}
+
+
+def neighbour_agreement(
+    plane: Plane,
+    labels: Bool[np.ndarray, " row"],
+    prompts: Int[np.ndarray, " row"],
+    rng: np.random.Generator,
+) -> tuple[float, Interval]:
+    """The share of near neighbours that are of a point's class; then that with labels shuffled.
+
+    Rows with one prompt are no neighbours: they lie together whatever the classes do.
+    """
+    squared = np.where(prompts[:, None] == prompts, np.inf, squared_distances(gram_of(plane)))
+    found, distances = nearest(squared, NEIGHBOURS)
+
+    def agreement(classes: np.ndarray) -> float:
+        return float((classes[found] == classes[:, None])[np.isfinite(distances)].mean())
+
+    return agreement(labels), of_draw([agreement(rng.permutation(labels)) for _ in range(SHUFFLES)])

@@ -1,0 +1,29 @@
+"""Levina and Bickel's intrinsic dimension, from how fast neighbours grow more distant."""
+
+import numpy as np
+
+from beliefprobe.geometry.gram import Square, nearest, squared_distances
+from beliefprobe.geometry.intervals import Interval, jackknife
+
+NEIGHBOURS = 10
+LEAST_POINTS = 2 * NEIGHBOURS
+BLOCKS = 10
+
+
+def intrinsic_dimension(gram: Square, rng: np.random.Generator) -> Interval:
+    """Of distinct points. They share neighbours, so the interval leaves out blocks of them."""
+    # Three times as many as needed, so that enough remain when a block is left out.
+    found, distances = nearest(squared_distances(gram), min(3 * NEIGHBOURS, len(gram) - 1))
+    blocks = rng.permutation(len(gram)) % BLOCKS
+    replicates = [
+        _estimate(np.sort(np.where(blocks[found] == block, np.inf, distances))[blocks != block])
+        for block in range(BLOCKS)
+    ]
+    return jackknife(_estimate(distances), replicates)
+
+
+def _estimate(distances: np.ndarray) -> float:
+    """The likelihood's maximum over all points; a mean of each point's own runs 12% high."""
+    logs = np.log(np.maximum(distances[:, :NEIGHBOURS], np.finfo(distances.dtype).tiny))
+    growth = float((logs[:, -1:] - logs[:, :-1]).mean())
+    return 1 / growth if growth else np.nan

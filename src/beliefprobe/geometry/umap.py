@@ -1,0 +1,63 @@
+"""UMAP (McInnes, Healy and Melville) with its usual settings, for up to a few thousand points.
+
+umap-learn compiles its kernels anew in each process, which takes far longer than laying out so
+few points. The tests compare the two.
+"""
+
+import numpy as np
+from jaxtyping import Float
+
+from beliefprobe.geometry.gram import Square, nearest
+
+Plane = Float[np.ndarray, "row 2"]
+NEIGHBOURS = 15
+"""A point counts as one of its own."""
+EPOCHS, REPELLERS, LONGEST_MOVE = 500, 5, 4
+# Closeness in the plane is 1 / (1 + A d^2B), the curve for a least distance of 0.1.
+A, B = 1.577, 0.895
+
+
+def fuzzy_graph(squared: Square) -> Square:
+    count = min(NEIGHBOURS, len(squared))
+    found, distances = nearest(squared, count - 1)
+    closest = np.where(distances > 0, distances, np.inf).min(1, keepdims=True)
+    beyond = np.maximum(distances - closest, 0)
+    # Each point's scale is the one at which its memberships add up to log2(count).
+    low, high = np.zeros_like(closest), np.full_like(closest, 1 + beyond.max())
+    for _ in range(50):
+        scale = (low + high) / 2
+        memberships = np.exp(-beyond / scale)
+        wide = memberships.sum(1, keepdims=True) > np.log2(count)
+        low, high = np.where(wide, low, scale), np.where(wide, scale, high)
+    graph = np.zeros_like(squared)
+    np.put_along_axis(graph, found, memberships, 1)
+    return graph + graph.T - graph * graph.T
+
+
+def umap(squared: Square, start: Plane, rng: np.random.Generator) -> Plane:
+    graph = fuzzy_graph(squared)
+    heads, tails = graph.nonzero()
+    weights = graph[heads, tails]
+    # As complex numbers, so that a move is one operation.
+    points = 10 * start @ [1, 1j] / np.ptp(start)
+    for epoch in range(EPOCHS):
+        due = rng.random(len(weights)) < weights
+        pulled, pushed = heads[due], heads[due].repeat(REPELLERS)
+        rate = 1 - epoch / EPOCHS
+
+        gaps = points[pulled] - points[tails[due]]
+        lengths = np.abs(gaps) ** 2 + 1e-12
+        pull = -2 * A * B * lengths ** (B - 1) / (1 + A * lengths**B)
+        _move(points, pulled, pull * gaps, rate)
+
+        gaps = points[pushed] - points[rng.integers(len(points), size=len(pushed))]
+        lengths = np.abs(gaps) ** 2
+        push = 2 * B / ((0.001 + lengths) * (1 + A * lengths**B))
+        # Half, as the pull above moves only one end of each edge.
+        _move(points, pushed, push * gaps, rate / 2)
+    return np.column_stack([points.real, points.imag])
+
+
+def _move(points: np.ndarray, rows: np.ndarray, moves: np.ndarray, rate: float) -> None:
+    for axis, along in ((points.real, moves.real), (points.imag, moves.imag)):
+        axis += rate * np.bincount(rows, along.clip(-LONGEST_MOVE, LONGEST_MOVE), len(points))
