@@ -36,3 +36,5 @@ probes:
 # Every arm answers each problem again, so these are cut down too.
 steering: {datasets: [sums], problems: 100, directions: [logistic], controls: 1, flip: [last_prompt], alphas: [-5, 5]}
 erasure: {datasets: [sums], problems: 100, controls: 1}
+# Reading texts again, token by token, is the slow part on a laptop.
+geometry: {traced: 80}

@@ -17,6 +17,7 @@ from pydantic import (
 
 from beliefprobe.config.base import Settings
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.config.geometry import GeometrySettings
 from beliefprobe.config.layers import Layers
 from beliefprobe.config.model import ModelSettings
 from beliefprobe.config.probe import Positions, ProbeSettings, full_grid, gather_grid
@@ -27,6 +28,7 @@ RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffl
 EXPERIMENTS: dict[str, str] = {
     "steering": "beliefprobe.plan.steering",
     "erasure": "beliefprobe.plan.erasure",
+    "geometry": "beliefprobe.plan.geometry",
 }
 
 
@@ -65,6 +67,8 @@ class Study(Settings):
     """Adding directions to the activations while the model answers."""
     erasure: ErasureSettings = ErasureSettings()
     """Removing a direction, from stored activations and while the model answers."""
+    geometry: GeometrySettings = GeometrySettings()
+    """The layer and the sample sizes of the geometry experiment."""
     shards: PositiveInt | None = None
     """Jobs that share one generation or extraction. By default, enough to fill the GPUs."""
 
