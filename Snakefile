@@ -14,6 +14,9 @@ include: "workflow/rules/activations.smk"
 include: "workflow/rules/probes.smk"
 include: "workflow/rules/steering.smk"
 include: "workflow/rules/geometry.smk"
+include: "workflow/rules/detector.smk"
+include: "workflow/rules/baselines.smk"
+include: "workflow/rules/scored.smk"
 include: "workflow/rules/report.smk"
 
 

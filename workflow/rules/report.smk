@@ -11,6 +11,19 @@ rule tables:
         work(rule, wildcards, threads, log, output)
 
 
+rule claims:
+    """Gives each claim its verdict."""
+    input:
+        session.inputs("claims"),
+    output:
+        session.marker("claims", "name"),
+    log:
+        session.log("claims", "name"),
+    localrule: True
+    run:
+        work(rule, wildcards, threads, log, output)
+
+
 rule figures:
     """Draws the figures."""
     input:

@@ -16,12 +16,17 @@ from pydantic import (
 )
 
 from beliefprobe.config.base import Settings
+from beliefprobe.config.baselines import BaselinesSettings
+from beliefprobe.config.components import ComponentsSettings
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.config.detector import DetectorSettings
+from beliefprobe.config.finetune import FinetuneSettings
 from beliefprobe.config.geometry import GeometrySettings
 from beliefprobe.config.layers import Layers
 from beliefprobe.config.model import ModelSettings
 from beliefprobe.config.probe import Positions, ProbeSettings, full_grid, gather_grid
 from beliefprobe.config.steering import ErasureSettings, SteeringSettings
+from beliefprobe.config.transfer import TransferSettings
 from beliefprobe.errors import InputError, suggest
 
 RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffled", "detector"}
@@ -29,6 +34,11 @@ EXPERIMENTS: dict[str, str] = {
     "steering": "beliefprobe.plan.steering",
     "erasure": "beliefprobe.plan.erasure",
     "geometry": "beliefprobe.plan.geometry",
+    "detector": "beliefprobe.plan.detector",
+    "baselines": "beliefprobe.plan.baselines",
+    "transfer": "beliefprobe.plan.transfer",
+    "finetune": "beliefprobe.plan.finetune",
+    "components": "beliefprobe.plan.components",
 }
 
 
@@ -69,6 +79,16 @@ class Study(Settings):
     """Removing a direction, from stored activations and while the model answers."""
     geometry: GeometrySettings = GeometrySettings()
     """The layer and the sample sizes of the geometry experiment."""
+    detector: DetectorSettings = DetectorSettings()
+    """The detector that is exported, and its threshold."""
+    baselines: BaselinesSettings = BaselinesSettings()
+    """Other classifiers, output baselines and controls, on the same folds."""
+    transfer: TransferSettings = TransferSettings()
+    """Probes moved between data sets and between models."""
+    finetune: FinetuneSettings = FinetuneSettings()
+    """LoRA regression and the ridge probe, for scored data."""
+    components: ComponentsSettings = ComponentsSettings()
+    """The search for components of a high score, and their removal."""
     shards: PositiveInt | None = None
     """Jobs that share one generation or extraction. By default, enough to fill the GPUs."""
 

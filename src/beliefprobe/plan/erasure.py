@@ -39,8 +39,7 @@ def plan_erasure(planner: Planner, probed: list[Probed]) -> list[Source]:
 
 
 EXPERIMENT = Experiment(
+    "erasure",
     plan_erasure,
     tables=["erasure", "erasure_generation", "erasure_generation_floor"],
-    figures="beliefprobe.report.figures.erasure",
-    section="beliefprobe.report.sections.erasure",
 )

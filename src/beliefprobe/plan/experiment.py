@@ -1,4 +1,4 @@
-"""What an experiment gives the planner: jobs, tables, figures and its part of the report."""
+"""What an experiment gives the planner: jobs, tables, and its part of the report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,14 +10,26 @@ from beliefprobe.plan.reading import Planner, Reading
 Source = tuple[dict[str, str], Product]
 """A stage that saves pieces of tables, and the columns that say whose they are."""
 Probed = tuple[Reading, Probing]
+SHARED_TABLES = ("summary",)
+"""Tables to which several experiments add rows."""
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """Its part of the report is three modules, each named `name`, under `beliefprobe.report`:
+
+    in `figures`, `draw(tables)` yields drawings; in `sections`, `findings(tables, probes)` and
+    `SHOWN` speak of one model and data set; in `claims`, `CLAIMS` lists what is judged.
+    """
+
+    name: str
     plan: Callable[[Planner, list[Probed]], list[Source]]
     """Adds the jobs for every model and data set that the experiment applies to."""
     tables: list[str]
-    figures: str
-    """A module whose `draw(tables)` yields drawings."""
-    section: str
-    """A module with `findings(tables, probes)` and `SHOWN`, for one model and data set."""
+
+    def module(self, part: str) -> str:
+        return f"beliefprobe.report.{part}.{self.name}"
+
+    @property
+    def own_tables(self) -> list[str]:
+        return [name for name in self.tables if name not in SHARED_TABLES]

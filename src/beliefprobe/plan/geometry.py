@@ -77,6 +77,7 @@ def _with_more(needs: Needs, megabytes: float) -> Needs:
 
 
 EXPERIMENT = Experiment(
+    "geometry",
     _plan,
     tables=[
         *("cka", "embedding", "neighbours", "spectrum", "participation"),
@@ -84,6 +85,4 @@ EXPERIMENT = Experiment(
         *("dimension_sweep", "layer_sweep", "gains", "mean_difference", "curvature"),
         *("intrinsic_dimension", "direction_similarity", "phases"),
     ],
-    figures="beliefprobe.report.figures.geometry",
-    section="beliefprobe.report.sections.geometry",
 )

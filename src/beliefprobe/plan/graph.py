@@ -112,6 +112,11 @@ class Plan:
         for target in targets or ("all",):
             self.targets.setdefault(target, []).append(path)
 
+    def withdraw(self, path: str) -> None:
+        self.targets = {
+            name: [p for p in paths if p != path] for name, paths in self.targets.items()
+        }
+
     def save(self) -> Path:
         """Writes all that jobs read in place of the config, which may be edited meanwhile."""
         for stage, spec in self.specs.items():

@@ -13,8 +13,9 @@ from beliefprobe.errors import InputError
 from beliefprobe.plan.errands import Errand, run_errands
 from beliefprobe.plan.graph import Plan
 from beliefprobe.plan.keys import digest
+from beliefprobe.plan.page import about
 from beliefprobe.plan.publish import withdraw_outdated
-from beliefprobe.plan.study import PlannedStudy, about
+from beliefprobe.plan.study import PlannedStudy
 from beliefprobe.stages.job import is_finished
 
 

@@ -86,8 +86,7 @@ def _read_vector(planner: Planner, reading: Reading) -> dict[str, Any] | None:
 
 
 EXPERIMENT = Experiment(
+    "steering",
     plan_steering,
     tables=["steering", "steering_swing", "steering_floor"],
-    figures="beliefprobe.report.figures.steering",
-    section="beliefprobe.report.sections.steering",
 )

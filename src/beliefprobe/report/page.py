@@ -8,13 +8,15 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from beliefprobe.report.claims.judge import applies, by_study
+
 PACKAGES = ["beliefprobe", "torch", "transformers", "scikit-learn", "numpy", "snakemake"]
 
 
 def render(
     tables: Mapping[str, pd.DataFrame],
     figures: Mapping[str, Any],
-    sections: Sequence[ModuleType],
+    sections: Sequence[tuple[Sequence[str], ModuleType]],
     probes: Sequence[str],
     about: Mapping[str, Any],
 ) -> str:
@@ -27,15 +29,12 @@ def render(
     )
     environment.filters["cell"] = _cell
     studies = []
-    for model, dataset in tables["datasets"][["model", "dataset"]].itertuples(index=False):
-        own = {
-            name: table[(table.model == model) & (table.dataset == dataset)]
-            for name, table in tables.items()
-        }
-        answers = [answer for section in sections for answer in section.findings(own, probes)]
+    for model, dataset, own in by_study(tables):
+        present = [section for names, section in sections if applies(own, names)]
+        answers = [answer for section in present for answer in section.findings(own, probes)]
         shown = {
             title: own[name].drop(columns=["model", "dataset"])
-            for section in sections
+            for section in present
             for title, name in section.SHOWN.items()
             if len(own[name])
         }

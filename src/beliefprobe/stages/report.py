@@ -16,8 +16,9 @@ def run(job: Job) -> None:
         | {"png": b64encode((folder / f"{each['name']}.png").read_bytes()).decode()}
         for each in read_json(folder / "index.json")
     }
-    sections = [importlib.import_module(name) for name in job.spec["modules"][1:]]
-    tables = read_tables(job.inputs["tables"])
+    modules = map(importlib.import_module, job.spec["modules"][1:])
+    sections = list(zip(job.settings["own_tables"], modules, strict=True))
+    tables = read_tables([*job.inputs["tables"], job.inputs["claims"]])
     page = render(tables, figures, sections, job.settings["probes"], job.settings["about"])
     with writing(job.folder / "report.html") as draft:
         draft.write_text(page, encoding="utf-8")

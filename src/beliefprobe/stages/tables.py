@@ -18,8 +18,7 @@ def run(job: Job) -> None:
     for name in job.settings["tables"]:
         files = ((owner, folder / f"{name}.parquet") for owner, folder in sources)
         pieces = [pd.read_parquet(file).assign(**owner) for owner, file in files if file.exists()]
-        filled = [piece for piece in pieces if len(piece)] or pieces[:1]
-        table = pd.concat(filled or [pd.DataFrame(columns=LEADING[:2])], ignore_index=True)
+        table = _stacked(pieces)
         leading = [
             column for column in LEADING[: None if "method" in table else 2] if column in table
         ]
@@ -31,5 +30,13 @@ def run(job: Job) -> None:
 
 
 def read_tables(folders: Iterable[Path]) -> dict[str, pd.DataFrame]:
-    files = (file for folder in folders for file in folder.glob("[!.]*.parquet"))
-    return {file.stem: pd.read_parquet(file) for file in files}
+    pieces: dict[str, list[pd.DataFrame]] = {}
+    for folder in folders:
+        for file in sorted(folder.glob("[!.]*.parquet")):
+            pieces.setdefault(file.stem, []).append(pd.read_parquet(file))
+    return {name: _stacked(each) for name, each in pieces.items()}
+
+
+def _stacked(pieces: list[pd.DataFrame]) -> pd.DataFrame:
+    filled = [piece for piece in pieces if len(piece)] or pieces[:1]
+    return pd.concat(filled or [pd.DataFrame(columns=LEADING[:2])], ignore_index=True)

@@ -1,6 +1,6 @@
 """Runs a shell command just before a chosen file appears, in whichever process writes it.
 
-FAULTS names a JSON file that maps a regular expression for the path to the command. Each fires once.
+FAULTS names a JSON file that maps a pattern for the path to the command. Each fires once.
 """
 
 import json

@@ -1,0 +1,7 @@
+"""Settings of the components experiment."""
+
+from beliefprobe.config.base import Settings
+
+
+class ComponentsSettings(Settings):
+    pass

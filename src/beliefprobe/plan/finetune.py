@@ -1,0 +1,5 @@
+"""Plans the finetune experiment."""
+
+from beliefprobe.plan.experiment import Experiment
+
+EXPERIMENT = Experiment("finetune", lambda planner, probed: [], tables=[])

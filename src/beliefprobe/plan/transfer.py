@@ -1,0 +1,5 @@
+"""Plans the transfer experiment."""
+
+from beliefprobe.plan.experiment import Experiment
+
+EXPERIMENT = Experiment("transfer", lambda planner, probed: [], tables=[])

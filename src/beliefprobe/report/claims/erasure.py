@@ -1,0 +1,5 @@
+"""Claims."""
+
+from beliefprobe.report.claims.base import Claim
+
+CLAIMS: list[Claim] = []
