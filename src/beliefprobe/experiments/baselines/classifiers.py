@@ -1,0 +1,88 @@
+"""The paper's six classifiers, each in the 8-D PLS space of the training rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import nnls
+from sklearn.neighbors import NearestNeighbors
+
+from beliefprobe.experiments.readout import PAPER_C
+from beliefprobe.probes import svc
+from beliefprobe.probes.base import Scaler, Scores, Setting, Training
+from beliefprobe.probes.newton import FeatureSpace, minimise
+from beliefprobe.probes.pls_space import fit_pls
+
+COMPONENTS, NEIGHBOURS = 8, 10
+Classifier = Callable[[Training, np.ndarray], np.ndarray]
+
+
+def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
+    scaler = Scaler.fit_in_place(training.features)
+    pls = fit_pls(training.features, training.labels, COMPONENTS)
+    if not len(pls.rotations):
+        return np.zeros((len(settings), len(test)))
+    points = scaler.apply(test) @ pls.rotations.T
+    return np.array(
+        [
+            CLASSIFIERS[each["method"]](
+                replace(training, features=pls.coordinates.T.copy()), points
+            )
+            for each in settings
+        ]
+    )
+
+
+def _logistic(training: Training, test: np.ndarray) -> np.ndarray:
+    solution = minimise(FeatureSpace(training.features), training.labels, PAPER_C)
+    return test @ solution[:-1] + solution[-1]
+
+
+def _nearer(distance: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Classifier:
+    """The distance to the wrong class, less that to the correct one."""
+    return lambda training, test: (
+        distance(training.features[~training.labels], test)
+        - distance(training.features[training.labels], test)
+    )
+
+
+def _to_centroid(members: np.ndarray, test: np.ndarray) -> np.ndarray:
+    return np.square(test - members.mean(0)).sum(1)
+
+
+def _mahalanobis(members: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """Squared, under the class's own covariance: a shared one would make the rule linear."""
+    precision = np.linalg.pinv(np.atleast_2d(np.cov(members.T, bias=True)), hermitian=True)
+    offsets = test - members.mean(0)
+    return np.einsum("ri,ij,rj->r", offsets, precision, offsets)
+
+
+def to_hull(members: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """Non-negative weights whose sum is only pulled towards 1 are, rescaled, the exact ones."""
+    size = np.abs(members).max() or 1.0
+    system, target = np.ones((test.shape[1] + 1, len(members))), np.eye(test.shape[1] + 1)[-1]
+    distances = np.empty(len(test))
+    for row, point in enumerate(test):
+        system[:-1] = (members - point).T / size
+        weights = nnls(system, target)[0]
+        distances[row] = np.linalg.norm(system[:-1] @ weights) / weights.sum()
+    # Points inside a hull tie, and rounding must not rank them.
+    return size * distances.round(9)
+
+
+def _neighbours(training: Training, test: np.ndarray) -> np.ndarray:
+    index = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(training.labels)))
+    nearest = index.fit(training.features).kneighbors(test, return_distance=False)
+    return training.labels[nearest].mean(1)
+
+
+CLASSIFIERS: dict[str, Classifier] = {
+    "logistic": _logistic,
+    "centroid": _nearer(_to_centroid),
+    "mahalanobis": _nearer(_mahalanobis),
+    "nearest_neighbours": _neighbours,
+    "rbf_svm": lambda training, test: svc.score(training, test, [{"gamma": "scale", "C": 1.0}])[0],
+    "convex_hull": _nearer(to_hull),
+}
+PROBE: list[Setting] = [{"method": "logistic"}]
+"""What every baseline is compared with."""

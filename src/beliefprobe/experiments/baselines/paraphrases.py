@@ -1,0 +1,82 @@
+"""Whether rewording an answer moves its state, and the probe's score, less than its truth does."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float
+
+from beliefprobe.experiments.baselines import classifiers
+from beliefprobe.experiments.baselines.wordings import reworded
+from beliefprobe.experiments.readout import Readout, Row, counted, tabulate, take, with_interval
+from beliefprobe.experiments.text_rivals import word_scores
+from beliefprobe.geometry.intervals import columns, jackknife
+from beliefprobe.probes.base import Scaler
+from beliefprobe.probes.design import Design
+
+COLUMNS = [
+    *("method", "auc_original", *with_interval("auc", "change", "lead", "ratio")),
+    "ratio_shuffled",
+]
+SHUFFLES = 20
+
+
+def paraphrases(
+    readout: Readout, saved: Mapping[str, np.ndarray], wordings: Sequence[str], seed: int
+) -> pd.DataFrame:
+    """`saved` is the file of paraphrases' states; it is empty where the rows were too few."""
+    original = take(readout.design, saved["rows"]) if saved else readout.design
+    if original.status != "ok":
+        return tabulate([{"method": "probe"} | counted(original)], COLUMNS)
+    rows, count = saved["rows"], len(readout.examples)
+    repeated = rows.repeat(len(wordings))
+    states = dict(zip(saved["layers"].tolist(), saved["states"], strict=True))
+    responses = readout.examples.response.iloc[rows]
+    texts = [text for response in responses for text in reworded(response, wordings)]
+    parts = [readout.examples, readout.examples.iloc[repeated].assign(response=texts)]
+
+    # Both are trained on the answers as they were given, and only score the paraphrases.
+    places = np.concatenate([np.arange(count), repeated])
+    training = take(readout.design, places).only(np.arange(len(places)) < count)
+    scores = {
+        "probe": readout.scores(
+            classifiers.score,
+            classifiers.PROBE,
+            training,
+            lambda layer: np.concatenate([readout.read(layer), states[layer]]),
+        )[0],
+        "bag_of_words": word_scores([(part, readout.position) for part in parts], training),
+    }
+    after = {name: take(readout.design, repeated).auc(s[count:]) for name, s in scores.items()}
+    table: dict[str, Row] = {}
+    for method, each in scores.items():
+        before = original.auc(each[rows])
+        table[method] = {"method": method, "auc_original": before.value} | counted(original)
+        table[method] |= columns("auc", after[method].interval())
+        table[method] |= columns("change", after[method].minus(before))
+    table["bag_of_words"] |= columns("lead", after["probe"].minus(after["bag_of_words"]))
+
+    layer = readout.usual_layer
+    others = states[layer].reshape(len(rows), len(wordings), -1)
+    together = np.concatenate([readout.read(layer)[rows, None], others], 1)
+    table["probe"] |= variance_ratio(together, original, seed)
+    return tabulate(list(table.values()), COLUMNS)
+
+
+def variance_ratio(
+    states: Float[np.ndarray, "answer wording hidden"], design: Design, seed: int
+) -> Row:
+    """The squared distance between the class means, over the variance within an answer."""
+    flat = states.reshape(-1, states.shape[-1]).astype(np.float64)
+    Scaler.fit_in_place(flat)
+    means, within = flat.reshape(states.shape).mean(1), flat.reshape(states.shape).var(1).sum(1)
+    if not within.any():
+        return {}
+
+    def ratio(each: Design) -> float:
+        gap = means[each.correct].mean(0) - means[each.labels == 0].mean(0)
+        return float(gap @ gap / within[each.labelled].mean())
+
+    left_out = [ratio(design.only(design.folds != fold)) for fold in np.unique(design.folds)]
+    shuffled = np.mean([ratio(design.shuffled(seed + draw)) for draw in range(SHUFFLES)])
+    return columns("ratio", jackknife(ratio(design), left_out)) | {"ratio_shuffled": shuffled}

@@ -1,0 +1,94 @@
+"""All that the baselines need from the model, in one load. Each part is saved as it ends."""
+
+import json
+from dataclasses import asdict, fields
+
+import numpy as np
+import pandas as pd
+
+from beliefprobe.atomic import writing
+from beliefprobe.experiments.baselines.wordings import FILE, reworded
+from beliefprobe.experiments.readout import Readout, read_texts, sample_rows
+from beliefprobe.lm.capture import Text, capture
+from beliefprobe.lm.likelihood import Confidence, confidences
+from beliefprobe.lm.load import LanguageModel, load_model
+from beliefprobe.lm.self_check import SelfCheck
+from beliefprobe.lm.tokens import Encoder, load_tokenizer
+from beliefprobe.positions import POSITIONS
+from beliefprobe.stages.answering import Answerer
+from beliefprobe.stages.job import Job
+from beliefprobe.stages.layouts import INDICES, layout_of
+from beliefprobe.stages.subsets import designs
+from beliefprobe.stages.weights import model_folder
+
+SAMPLE_COLUMNS = ["row", "sample", "answer", "cut_off"]
+
+
+def run(job: Job) -> None:
+    settings = job.settings
+    examples = read_texts(job.inputs["examples"], "row", "token_ids", *INDICES)
+    folder = model_folder(job.work, settings["model"])
+    encoder = Encoder(load_tokenizer(folder), settings["template_kwargs"])
+    if settings["sampled"]:
+        answerer = Answerer(job.work, settings)
+        lm = answerer.lm
+        if not (job.folder / "samples.parquet").exists():
+            _sample_answers(job, answerer, _chosen(job, examples, "prompt_end", "sampled"))
+    else:
+        lm = load_model(folder, settings["dtype"], to_decode=False)
+    if not (job.folder / "confidence.parquet").exists():
+        check = SelfCheck.of(encoder, settings["raw"])
+        _read_confidence(job, lm, check, _chosen(job, examples, "response_end", "reread"))
+    if settings["paraphrased"]:
+        readout = Readout.of(job.inputs, "response_end", settings, examples)
+        if readout.design.status == "ok":
+            _read_paraphrases(job, lm, encoder, readout)
+
+
+def _chosen(job: Job, examples: pd.DataFrame, position: str, limit: str) -> pd.DataFrame:
+    """No model time goes to rows that no analysis could judge."""
+    eligible = np.zeros(len(examples), bool)
+    for design in designs(examples, position).values():
+        if design.status == "ok":
+            eligible |= design.labelled
+    return examples.iloc[sample_rows(examples, eligible, job.settings[limit], job.settings["seed"])]
+
+
+def _sample_answers(job: Job, answerer: Answerer, examples: pd.DataFrame) -> None:
+    prompts = [
+        record | {"token_ids": record["token_ids"][: record["prompt_length"]], "sample": sample}
+        for record in examples.drop_duplicates("row").to_dict("records")
+        for sample in range(job.settings["samples"])
+    ]
+    answers = [record for _, record in job.progress(answerer.answer(prompts), len(prompts))]
+    table = pd.DataFrame(answers, columns=SAMPLE_COLUMNS)
+    job.save("samples", table.sort_values(["row", "sample"]))
+
+
+def _read_confidence(job: Job, lm: LanguageModel, check: SelfCheck, examples: pd.DataFrame) -> None:
+    texts, ids = list(map(layout_of, examples.to_dict("records"))), examples.id.tolist()
+    found = job.progress(confidences(lm, texts, check), len(texts))
+    rows = [{"id": ids[row]} | asdict(each) for row, each in found]
+    job.save(
+        "confidence", pd.DataFrame(rows, columns=["id", *(f.name for f in fields(Confidence))])
+    )
+
+
+def _read_paraphrases(job: Job, lm: LanguageModel, encoder: Encoder, readout: Readout) -> None:
+    sources = pd.read_parquet(job.inputs["table"] / "rows.parquet")
+    asked = readout.examples.row.iloc[: job.settings["paraphrased"]]
+    kept, texts = [], []
+    for place, source in enumerate(sources.iloc[asked].to_dict("records")):
+        template = source["text"] if isinstance(source["text"], str) else None
+        prompt = (source["prompt"], json.loads(source["messages"]), template)
+        responses = reworded(source["response"], job.settings["paraphrases"])
+        layouts = [encoder.encode(*prompt, response) for response in responses]
+        if not lm.context or all(len(each.token_ids) <= lm.context for each in layouts):
+            kept.append(place)
+            texts += [Text(e.token_ids, np.array([POSITIONS["response_end"](e)])) for e in layouts]
+    layers = sorted(set(readout.layers.values()))
+    states = np.empty((len(layers), len(texts), lm.config.hidden_size), np.float32)
+    for row, found in job.progress(capture(lm, texts, layers), len(texts)):
+        states[:, row] = found[0]
+    with writing(job.folder / FILE) as draft:
+        np.savez(draft, allow_pickle=False, rows=np.array(kept, int), layers=layers, states=states)

@@ -1,0 +1,66 @@
+"""How much of the label's variance a single feature of a sparse autoencoder explains."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import stdtrit
+
+from beliefprobe.experiments.baselines.autoencoder import Autoencoder
+from beliefprobe.experiments.readout import Readout, Row, counted, tabulate, with_interval
+from beliefprobe.geometry.intervals import columns
+from beliefprobe.probes.design import Design
+from beliefprobe.stages.job import Job
+from beliefprobe.stats.auc import LEVEL, Estimate
+
+COLUMNS = [
+    *("layer", "centred", "reconstructed", "active_features", "best_feature"),
+    *("explained_in_sample", "explained_shuffled", *with_interval("explained")),
+]
+SHUFFLES = 10
+
+
+def run(job: Job) -> None:
+    about = job.settings["sae"]
+    readout = Readout.of(job.inputs, job.settings["primary"], job.settings)
+    row = {"layer": about["layer"]} | counted(readout.design)
+    if readout.design.status == "ok":
+        autoencoder, states = Autoencoder(about), readout.read(about["layer"])
+        # TransformerLens may remove each state's mean, and `cfg.json` does not always say so.
+        readings = [autoencoder.read(x) for x in (states, states - states.mean(1, keepdims=True))]
+        centred = readings[1][1] > readings[0][1]
+        features, reconstructed = readings[centred]
+        row |= {"centred": centred, "reconstructed": reconstructed}
+        row |= single_features(features, readout.design, job.settings["seed"])
+    job.save("sae", tabulate([row], COLUMNS))
+
+
+def single_features(features: sparse.csr_array, design: Design, seed: int) -> Row:
+    """The best of thousands is high by luck, so each fold's is chosen on the other folds."""
+    features = features.astype(np.float64)
+    held_out = []
+    for fold in design.judged_folds:
+        seen = _correlations(features, design.only(design.folds != fold))
+        best = np.abs(seen).argmax()
+        unseen = _correlations(features[:, [best]], design.only(design.folds == fold))[0]
+        held_out.append(np.sign(seen[best]) * unseen)
+    count = len(held_out)
+    # Nadeau and Bengio's variance, as the folds share the rows on which they choose.
+    error = np.sqrt(np.var(held_out, ddof=1) * (1 / count + 1 / (count - 1)))
+    reach = stdtrit(count - 1, (1 + LEVEL) / 2) * error
+    explained = np.square(np.clip(np.mean(held_out) + np.array([0, -reach, reach]), 0, 1))
+    everywhere = np.square(_correlations(features, design))
+    lucky = (_correlations(features, design.shuffled(seed + draw)) for draw in range(SHUFFLES))
+    return {
+        "active_features": len(np.unique(features.indices)),
+        "best_feature": int(everywhere.argmax()),
+        "explained_in_sample": everywhere.max(),
+        "explained_shuffled": np.mean([np.square(each).max() for each in lucky]),
+    } | columns("explained", Estimate(*explained))
+
+
+def _correlations(features: sparse.csr_array, design: Design) -> np.ndarray:
+    """Of each feature with the label; 0 for a feature that does not vary."""
+    rows, labels = features[design.labelled], design.labels[design.labelled]
+    squares = rows.power(2).mean(0)
+    variances = squares - np.square(rows.mean(0))
+    spreads = np.sqrt(np.where(variances > 1e-12 * squares, variances, np.inf))
+    return (labels - labels.mean()) @ rows / (len(labels) * labels.std() * spreads)

@@ -1,0 +1,1 @@
+"""Probes moved between data sets, between models, and from given answers to own ones."""

@@ -1,0 +1,79 @@
+"""The probe's AUC and chosen depth against the size of the model, on one data set."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from beliefprobe.experiments.readout import Row, judged, tabulate, with_interval
+from beliefprobe.experiments.transfer.names import SATURATED_FROM
+from beliefprobe.geometry.intervals import columns
+from beliefprobe.probes.design import Design
+from beliefprobe.stages.job import Job
+from beliefprobe.stages.subsets import designs, read_examples
+from beliefprobe.stats.auc import Estimate
+from beliefprobe.stats.combined import unpaired_difference
+
+COLUMNS = [
+    *("model", "parameters", "probe", *with_interval("auc", "depth")),
+    *("against", "against_parameters", *with_interval("gain")),
+]
+
+
+@dataclass(frozen=True)
+class Sized:
+    model: str
+    parameters: int
+    design: Design
+    scores: np.ndarray
+    depths: np.ndarray
+    """For each fold, the share of the model's blocks up to and with the layer that it chose."""
+
+
+def scaling(job: Job) -> pd.DataFrame:
+    models = [
+        _load(job.inputs["models"][model], job.settings["primary"], model, parameters, layers)
+        for model, parameters, layers in job.settings["sizes"]
+    ]
+    return by_size(models).assign(probe=job.settings["probe"])
+
+
+def by_size(models: list[Sized]) -> pd.DataFrame:
+    """A model is set against the smallest that is past saturation, or else the smallest of all."""
+    rows: list[Row] = []
+    models = sorted(models, key=lambda each: each.parameters)
+    for own in models:
+        rows.append({"model": own.model, "parameters": own.parameters})
+        rows[-1] |= judged(own.design, own.scores)
+        if own.design.status != "ok":
+            continue
+        depth = Estimate(float(np.median(own.depths)), own.depths.min(), own.depths.max())
+        rows[-1] |= columns("depth", depth)
+        if smaller := [
+            e for e in models if e.parameters < own.parameters and e.design.status == "ok"
+        ]:
+            rival = next((e for e in smaller if e.parameters >= SATURATED_FROM), smaller[0])
+            rows[-1] |= {"against": rival.model, "against_parameters": rival.parameters}
+            rows[-1] |= columns("gain", _gain(own, rival))
+    return tabulate(rows, COLUMNS).astype({"against": "str", "against_parameters": "Int64"})
+
+
+def _gain(own: Sized, rival: Sized) -> Estimate:
+    """Paired where both have the same rows and labels."""
+    first, second = own.design.auc(own.scores), rival.design.auc(rival.scores)
+    if np.array_equal(own.design.labels, rival.design.labels, equal_nan=True) and np.array_equal(
+        own.design.groups, rival.design.groups
+    ):
+        return first.minus(second)
+    return unpaired_difference(first.interval(), second.interval())
+
+
+def _load(folders: dict[str, Path], primary: str, model: str, size: int, layers: int) -> Sized:
+    design = designs(read_examples(folders["examples"]), primary)["all"]
+    if design.status != "ok":
+        return Sized(model, size, design, np.empty(0), np.empty(0))
+    scores = pd.read_parquet(folders["selection"] / "scores.parquet")["all"].to_numpy()
+    choices = pd.read_parquet(folders["selection"] / "choices.parquet")
+    chosen = choices.layer[(choices.subset == "all") & (choices.position == primary)]
+    return Sized(model, size, design, scores, (chosen.to_numpy() + 1) / layers)

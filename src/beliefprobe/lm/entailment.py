@@ -1,0 +1,48 @@
+"""A natural-language-inference model, which says whether one text follows from another."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+from beliefprobe.errors import InputError
+from beliefprobe.lm.source import context_length
+
+PAIRS_AT_ONCE = 32
+USUAL_CONTEXT = 512
+
+
+def entailment_label(folder: Path) -> int:
+    try:
+        labels = AutoConfig.from_pretrained(folder, trust_remote_code=False).id2label or {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder} has no config.json that transformers can read.") from error
+    for number, name in labels.items():
+        if name.lower().startswith("entail"):
+            return int(number)
+    raise InputError(f"none of its labels is 'entailment': {', '.join(labels.values())}.")
+
+
+class Entailment:
+    def __init__(self, folder: Path) -> None:
+        self.label = entailment_label(folder)
+        # A text ends in its answer, so it is the start that may go.
+        self.tokenizer = AutoTokenizer.from_pretrained(folder, truncation_side="left")
+        self.model = AutoModelForSequenceClassification.from_pretrained(
+            folder, dtype=torch.float32, device_map="cuda" if torch.cuda.is_available() else "cpu"
+        )
+        self.longest = min(USUAL_CONTEXT, context_length(self.model.config) or USUAL_CONTEXT)
+
+    @torch.inference_mode()
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+        """For each premise and hypothesis, whether entailment is the likeliest label."""
+        found: list[bool] = []
+        for start in range(0, len(pairs), PAIRS_AT_ONCE):
+            sides = map(list, zip(*pairs[start : start + PAIRS_AT_ONCE], strict=True))
+            batch = self.tokenizer(
+                *sides, padding=True, truncation=True, max_length=self.longest, return_tensors="pt"
+            )
+            logits = self.model(**batch.to(self.model.device)).logits
+            found += (logits.argmax(-1) == self.label).tolist()
+        return found

@@ -1,0 +1,90 @@
+"""What a model's outputs say of a response, all from one pass over it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from beliefprobe.errors import InputError
+from beliefprobe.lm.intervene import Editor
+from beliefprobe.lm.load import LanguageModel
+from beliefprobe.lm.memory import shrinking
+from beliefprobe.lm.passes import Pass, passes
+from beliefprobe.lm.self_check import SelfCheck
+from beliefprobe.positions import Layout
+
+LOGITS_AT_ONCE = 2**24
+
+
+@dataclass(frozen=True)
+class Confidence:
+    log_likelihood: float
+    """The mean over the response's tokens, in nats, as is `entropy`."""
+    entropy: float
+    true_log_odds: float
+    """Of yes against no. NaN where the context has no room for the question."""
+
+
+def confidences(
+    lm: LanguageModel, texts: Sequence[Layout], check: SelfCheck
+) -> Iterator[tuple[int, Confidence]]:
+    """Yields each text's number and confidence as it is computed. No response may be empty."""
+    editor = Editor([None] * len(texts))
+
+    def tokens(text: Layout) -> np.ndarray:
+        fits = not lm.context or text.response_stop + len(check.question) <= lm.context
+        return np.array([*text.token_ids[: text.response_stop], *check.question * fits], np.int64)
+
+    def work(rows: list[int]) -> Iterator[tuple[int, Confidence]]:
+        for batch in passes(lm, [tokens(texts[row]) for row in rows], editor):
+            members = [rows[index] for index in batch.rows]
+            found = _read(lm, batch, [texts[row] for row in members], check)
+            yield from zip(members, found, strict=True)
+
+    return shrinking(lm, len(texts), work)
+
+
+@torch.inference_mode()
+def _read(
+    lm: LanguageModel, batch: Pass, texts: list[Layout], check: SelfCheck
+) -> list[Confidence]:
+    # For each text: the states that choose its response's tokens, then its last state.
+    nodes, chosen = [], []
+    for text, path in zip(texts, batch.paths, strict=True):
+        nodes += [*path[text.prompt_length - 1 : text.response_stop - 1], path[-1]]
+        chosen += [*text.token_ids[text.prompt_length : text.response_stop], 0]
+    output = batch.run()
+    states = output.last_hidden_state.flatten(0, 1)[np.array(nodes)]
+    step, pieces = max(1, LOGITS_AT_ONCE // lm.config.vocab_size), []
+    for some, tokens in zip(states.split(step), torch.tensor(chosen).split(step), strict=True):
+        logs = _logits(lm, output, some).float().log_softmax(-1)
+        own = logs.gather(-1, tokens.to(logs.device)[:, None])[:, 0]
+        odds = logs[:, check.yes].logsumexp(-1) - logs[:, check.no].logsumexp(-1)
+        pieces.append(torch.stack([own, -logs.exp().mul_(logs).nansum(-1), odds], 1).cpu())
+    values = torch.cat(pieces).numpy()
+    if np.isnan(values).any():
+        raise InputError("The model's logits overflow. Set `dtype` to bfloat16 or float32.")
+    parts = np.split(values, np.cumsum([text.response_length + 1 for text in texts])[:-1])
+    return [
+        Confidence(
+            float(part[:-1, 0].mean()),
+            float(part[:-1, 1].mean()),
+            float(part[-1, 2]) if len(path) > text.response_stop else np.nan,
+        )
+        for part, text, path in zip(parts, texts, batch.paths, strict=True)
+    ]
+
+
+def _logits(
+    lm: LanguageModel, output: Any, states: Float[Tensor, "token hidden"]
+) -> Float[Tensor, "token vocabulary"]:
+    """Through the model's own forward with the decoder skipped, as many scale or cap logits."""
+    output.last_hidden_state = states[None]
+    unread = torch.zeros(1, len(states), dtype=torch.long, device=lm.device)
+    with patch.object(lm.decoder, "forward", lambda *_, **__: output):
+        return lm.model(input_ids=unread, use_cache=False).logits[0]

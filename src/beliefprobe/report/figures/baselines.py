@@ -1,0 +1,71 @@
+"""Figures of the baselines beside the probe."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.ticker import NullLocator
+
+from beliefprobe.report.figures.grids import by_dataset, with_figures
+from beliefprobe.report.figures.style import GREY, Drawing, Tables, band, colour, dots
+
+FAMILIES = {
+    "classifier": "classifier in 8-D PLS",
+    "unsupervised": "unsupervised",
+    "output": "output",
+    "sampling": "sampling",
+    "text": "text alone",
+}
+
+
+def draw(tables: Tables) -> Iterator[Drawing]:
+    for name, drawing in (("baselines", _rivals), ("few_labels", _few), ("paraphrases", _reworded)):
+        if len(table := with_figures(tables, name)):
+            yield drawing(table)
+
+
+def _rivals(table: pd.DataFrame) -> Drawing:
+    order = [name for each in FAMILIES for name in table.method[table.family == each].unique()]
+    panels = by_dataset(table, height=0.7 + 0.16 * len(order))
+    for axes, rows in panels:
+        axes.axvline(0.5, color=GREY, lw=0.6)
+        heights = rows.method.map(order.index)
+        for index, (family, label) in enumerate(FAMILIES.items()):
+            if len(part := rows[rows.family == family]):
+                axes.hlines(heights[part.index], part.auc_low, part.auc_high, color=colour(index))
+                axes.plot(part.auc, heights[part.index], "o", color=colour(index), label=label)
+        axes.plot(rows.probe_auc, heights, "k|", ms=7, label="probe, like for like")
+        axes.set_yticks(range(len(order)), order)
+        axes.set(xlim=(0, 1.02), ylim=(len(order) - 0.5, -0.5))
+    caption = (
+        "Each baseline's held-out AUC with its 95% interval. The tick is the 8-D PLS logistic "
+        "probe on the same rows, having read as much of the text as that baseline."
+    )
+    return Drawing("baselines", "baselines", caption, panels.finish("AUC", ""))
+
+
+def _few(table: pd.DataFrame) -> Drawing:
+    panels = by_dataset(table.astype({"labels": int}), height=2)
+    for axes, rows in panels:
+        axes.axhline(0.5, color=GREY, lw=0.6)
+        for index, (method, curve) in enumerate(rows.groupby("method", sort=False)):
+            band(axes, curve, "labels", "auc", colour(index), str(method))
+        axes.set_xscale("log")
+        drawn = rows.labels[~rows.all_labels.astype(bool)].unique()
+        axes.set_xticks(drawn, map(str, drawn))
+        axes.xaxis.set_minor_locator(NullLocator())
+    caption = (
+        "Held-out AUC against the number of labels that scaling, PLS and the class means are "
+        "fitted on, with 95% intervals. The last point uses all training rows, as does the choice "
+        "of layer."
+    )
+    return Drawing("few_labels", "few_labels", caption, panels.finish("Labels", "AUC"))
+
+
+def _reworded(table: pd.DataFrame) -> Drawing:
+    panels, order = by_dataset(table, height=1.3), list(table.method.unique())
+    for axes, rows in panels:
+        axes.axvline(0.5, color=GREY, lw=0.6)
+        dots(axes, rows.assign(wording="paraphrased"), "method", order, "auc", "wording")
+        axes.plot(rows.auc_original, rows.method.map(order.index), "k|", ms=9, label="as given")
+    caption = "AUC on paraphrases, with 95% intervals, after training on the answers as given."
+    return Drawing("paraphrases", "paraphrases", caption, panels.finish("AUC", ""))
