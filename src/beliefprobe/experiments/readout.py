@@ -74,7 +74,7 @@ class Readout:
         return replace(self, examples=self.examples.iloc[rows], design=take(self.design, rows))
 
     def read(self, layer: int) -> Float[np.ndarray, "row hidden"]:
-        return self.store.read(self.position, layer)[self.examples.index]
+        return np.nan_to_num(self.store.read(self.position, layer)[self.examples.index])
 
     @cached_property
     def layers(self) -> dict[int, int]:

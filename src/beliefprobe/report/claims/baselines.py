@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -15,7 +16,14 @@ from beliefprobe.report.claims.base import (
     below,
     missing,
 )
-from beliefprobe.report.claims.leads import CHANCE, exceeds, from_rows, given_signal, interval
+from beliefprobe.report.claims.leads import (
+    CHANCE,
+    exceeds,
+    from_rows,
+    given_signal,
+    interval,
+    undecided,
+)
 
 NONLINEAR = ["mahalanobis", "nearest_neighbours", "rbf_svm", "convex_hull"]
 PAPER_LABELS = 25
@@ -23,16 +31,25 @@ PAPER_EXPLAINED = 0.06
 LEAST_RECONSTRUCTED = 0.5
 
 
-def _probe_leads(family: str) -> Judge:
-    """A lead over every member needs no correction for their number: the weakest one decides."""
+def _for_all(rows: pd.DataFrame, test: Callable[[Any], Evidence]) -> tuple[Any, Evidence]:
+    """The row that decides a claim about every row, and its evidence.
 
+    Support needs every test to pass, and so no correction; one of several may refute by luck.
+    """
+    tested = [(row, test(row)) for _, row in rows.sort_values("lead_low").iterrows()]
+    for row, evidence in tested:
+        if evidence.verdict == "contradicted":
+            return row, replace(evidence, p_value=min(1, len(rows) * evidence.p_value))
+    return tested[0]
+
+
+def _probe_leads(family: str) -> Judge:
     def judge(tables: Tables, probes: Sequence[str]) -> Evidence | None:
         table = tables["baselines"]
         words = table[(table.family == "text") & (table.status == "ok")]
 
         def decide(rows: pd.DataFrame) -> Evidence:
-            closest = rows.loc[rows.lead_low.idxmin()]
-            evidence = exceeds(*interval(closest, "lead"))
+            closest, evidence = _for_all(rows, lambda row: exceeds(*interval(row, "lead")))
             if family == "output" and len(words):
                 evidence = evidence.unless_control(words.lead_low.iloc[0] <= 0)
                 evidence = replace(evidence, control=words.lead.iloc[0])
@@ -65,12 +82,10 @@ def _centroid(rows: pd.DataFrame) -> Evidence:
 
 
 def _no_nonlinear_gain(rows: pd.DataFrame) -> Evidence:
-    rivals = rows.loc[NONLINEAR]
-    # Any clear gain refutes the claim, and only a bound on them all supports it.
-    clear = rivals.lead_high.min() < -MARGIN
-    name = (rivals.lead_high if clear else rivals.lead_low).idxmin()
-    lead, low, high = interval(rivals.loc[name], "lead")
-    return replace(below(-lead, -high, -low, MARGIN), note=f"the closest is {name}")
+    closest, evidence = _for_all(
+        rows.loc[NONLINEAR], lambda row: below(-row.lead, -row.lead_high, -row.lead_low, MARGIN)
+    )
+    return replace(evidence, note=f"the closest is {closest.name}")
 
 
 def _length(tables: Tables, probes: Sequence[str]) -> Evidence | None:
@@ -108,7 +123,7 @@ def _sae(rows: pd.DataFrame) -> Evidence:
     evidence = below(*interval(row, "explained"), PAPER_EXPLAINED)
     if evidence.verdict == "supported" and row.reconstructed < LEAST_RECONSTRUCTED:
         note = f"the SAE reconstructs only {row.reconstructed:.0%} of these states' variance"
-        evidence = replace(evidence, verdict="inconclusive", p_value=float("nan"), note=note)
+        evidence = undecided(evidence, note)
     return replace(evidence, control=row.explained_shuffled)
 
 

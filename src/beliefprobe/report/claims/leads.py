@@ -29,9 +29,11 @@ def exceeds(value: float, low: float, high: float, level: float = 0) -> Evidence
 
 def given_signal(evidence: Evidence, auc_low: float) -> Evidence:
     """Without a signal, all methods are alike and nothing transfers, which shows nothing."""
-    if auc_low > CHANCE:
-        return evidence
-    return replace(evidence, verdict="inconclusive", p_value=float("nan"), note=NO_SIGNAL)
+    return evidence if auc_low > CHANCE else undecided(evidence, NO_SIGNAL)
+
+
+def undecided(evidence: Evidence, reason: str) -> Evidence:
+    return replace(evidence, verdict="inconclusive", p_value=float("nan"), note=reason)
 
 
 def from_rows(rows: pd.DataFrame, decide: Callable[[pd.DataFrame], Evidence]) -> Evidence | None:

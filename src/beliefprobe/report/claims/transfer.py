@@ -15,7 +15,14 @@ from beliefprobe.report.claims.base import (
     below,
     missing,
 )
-from beliefprobe.report.claims.leads import CHANCE, exceeds, from_rows, given_signal, interval
+from beliefprobe.report.claims.leads import (
+    CHANCE,
+    exceeds,
+    from_rows,
+    given_signal,
+    interval,
+    undecided,
+)
 
 TEXT_RIVALS = [WORDS, "length"]
 Decide = Callable[[pd.DataFrame, pd.DataFrame], Evidence]
@@ -62,8 +69,7 @@ def _pls_gain(cells: pd.DataFrame, differences: pd.DataFrame) -> Evidence:
     tuned = differences.loc["pls", "full_tuned"]
     evidence = replace(evidence.unless_control(tuned.lead_low <= 0), control=tuned.lead)
     if evidence.verdict != "contradicted" and cells.auc_low[OTHERS, "pls"] <= CHANCE:
-        note = "the PLS probe does not beat chance from the other sets"
-        return replace(evidence, verdict="inconclusive", p_value=float("nan"), note=note)
+        return undecided(evidence, "the other sets' PLS probes do not beat chance")
     return evidence
 
 

@@ -1,0 +1,177 @@
+"""Transfer between planted data sets and planted models, to its verdicts."""
+
+import numpy as np
+import pytest
+from planted import design
+from planted_sets import LABELS, ROWS, SCOPE, WIDTH, states, telling, verdict
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from beliefprobe.experiments.transfer.models import model_transfer
+from beliefprobe.experiments.transfer.scaling import Sized, by_size
+from beliefprobe.experiments.transfer.stack import Stack
+from beliefprobe.stats.auc import auc
+from beliefprobe.stats.combined import unpaired_difference
+
+QUESTIONS = [f"question {row // 2}" for row in range(ROWS)]
+
+
+def between(work, sets, answers="given"):
+    positions = [(name, "response_end") for name in sets]
+    return work.run("transfer.datasets", {"sets": sets}, positions=positions, answers=answers)
+
+
+def as_own(tables):
+    return tables | {"transfer": tables["transfer"].assign(answers="own")}
+
+
+def cell(tables, source, target, method):
+    return tables["transfer"].set_index(["source", "dataset", "method"]).loc[source, target, method]
+
+
+def test_a_shared_direction_transfers_as_scikit_learn_finds(work):
+    sets = {"a": work.plant(states()), "b": work.plant(states(seed=1) + 3)}
+    tables = between(work, sets)
+    a, b = Stack.load(sets, dict.fromkeys(sets, "response_end"), SCOPE).readouts.values()
+    aucs = []
+    for fold in range(5):
+        train, test = a.design.folds != fold, b.design.folds == fold
+        probe = make_pipeline(StandardScaler(), LogisticRegression(C=0.1))
+        probe.fit(a.read(0)[train], a.design.labels[train])
+        aucs.append(roc_auc_score(b.design.labels[test], probe.decision_function(b.read(0)[test])))
+    assert cell(tables, "a", "b", "full").auc == pytest.approx(np.mean(aucs), abs=2e-3)
+    assert verdict("B12.domain_specific", tables, dataset="b") == "contradicted"
+    assert verdict("B12.pls_gain", tables, dataset="b") == "contradicted"
+    assert verdict("A11.transfer", tables, dataset="b") is None
+    assert verdict("A11.transfer", as_own(tables), dataset="b") == "supported"
+
+
+def test_an_opposed_direction_does_not_and_a_set_without_signal_shows_nothing(work):
+    tables = between(work, {"a": work.plant(states()), "b": work.plant(states(-1, seed=1))})
+    assert verdict("B12.domain_specific", tables, dataset="b") == "supported"
+    assert verdict("A11.transfer", as_own(tables), dataset="b") == "contradicted"
+    tables = between(work, {"a": work.plant(states(0)), "b": work.plant(states(0, seed=1))})
+    assert verdict("B12.domain_specific", tables, dataset="b") == "inconclusive"
+    assert verdict("B12.pls_gain", tables, dataset="b") != "supported"
+    assert verdict("A11.transfer", as_own(tables), dataset="b") == "inconclusive"
+
+
+def test_length_that_transfers_explains_the_probe(work):
+    longer = {"response_length": 3 + 4 * ~LABELS}
+    sets = {name: work.plant(states(seed=seed), **longer) for seed, name in enumerate("ab")}
+    tables = between(work, sets, "own")
+    assert cell(tables, "a", "b", "length").auc == 1
+    assert verdict("A11.transfer", tables, dataset="b") == "explained_by_control"
+
+
+@pytest.mark.parametrize(("tuned", "expected"), [(0.1, "supported"), (0, "explained_by_control")])
+def test_a_gain_of_pls_must_survive_a_tuned_penalty(work, tuned, expected):
+    tables = between(
+        work, {"a": work.plant(states()[:100], labels=LABELS[:100]), "b": work.plant(states())}
+    )
+    leads = tables["transfer_differences"].against.map({"full": 0.1, "full_tuned": tuned})
+    figures = {"lead": leads, "lead_low": leads - 0.02, "lead_high": leads + 0.02}
+    tables["transfer_differences"] = tables["transfer_differences"].assign(**figures)
+    assert verdict("B12.pls_gain", tables, dataset="b") == expected
+
+
+def test_a_question_in_both_sets_is_never_trained_and_tested_on(work):
+    """Wide noise can only be memorised, and the second set's groups give it other folds."""
+    rows, questions = states(0, width=300)[:120], {"prompt": QUESTIONS[:120]}
+    regrouped = {"given_group": [f"page {row // 2}" for row in range(120)]}
+    sets = {
+        "a": work.plant(rows, labels=LABELS[:120], **questions),
+        "b": work.plant(rows, labels=LABELS[:120], **questions, **regrouped),
+    }
+    a, b = Stack.load(sets, dict.fromkeys(sets, "response_end"), SCOPE).readouts.values()
+    assert a.examples.fold.sort_index().equals(b.examples.fold.sort_index())
+    assert (a.selection, b.selection) == (None, sets["b"]["selection"])
+    assert cell(between(work, sets), "a", "b", "full").auc < 0.65
+
+
+def moved(work, source, target, **options):
+    readouts = {
+        name: work.readout(features, prompt=QUESTIONS, **options)
+        for name, features in (("source", source), ("target", target))
+    }
+    return {"model_transfer": model_transfer(readouts)}
+
+
+def test_a_probe_moves_to_a_model_whose_states_are_a_linear_image(work):
+    image = states() @ np.random.default_rng(1).normal(size=(WIDTH, 20))
+    tables = moved(work, states(), image)
+    rows = tables["model_transfer"].set_index(["model", "source"])
+    assert rows.auc["target", "source"] == pytest.approx(rows.auc["source", "source"], abs=0.02)
+    assert verdict("B8.model_transfer", tables, model="target") == "supported"
+    by_words = moved(work, states(), image, response=telling())
+    assert verdict("B8.model_transfer", by_words, model="target") == "explained_by_control"
+
+
+def test_an_overfitted_probe_does_not_pass_its_labels_through_the_map(work):
+    tables = moved(work, states(0, seed=5, width=600), states(1.5))
+    rows = tables["model_transfer"].set_index(["model", "source"])
+    assert rows.auc["target", "target"] > 0.8
+    assert rows.auc["target", "source"] < 0.7
+    assert verdict("B8.model_transfer", tables, model="source") == "inconclusive"
+
+
+def test_a_map_that_turns_the_probe_round_contradicts_transfer(work):
+    source = states(1)
+    target = states(0, seed=1)
+    target[:, 0] = source[:, 0] - 2.5 * LABELS
+    assert (
+        verdict("B8.model_transfer", moved(work, source, target), model="target") == "contradicted"
+    )
+
+
+def gap(work, given, own, labels=LABELS):
+    inputs = {"given": work.plant(given), "own": work.plant(own, labels=labels)}
+    return work.run("transfer.gap", inputs, given="pairs")
+
+
+def test_the_generation_gap(work):
+    assert verdict("B11.generation_gap", gap(work, states(3), states(0.5, seed=1))) == "supported"
+    assert verdict("B11.generation_gap", gap(work, states(1), states(3, seed=1))) == "contradicted"
+    assert verdict("B11.generation_gap", gap(work, states(0), states(0, seed=1))) == "inconclusive"
+    one_class = gap(work, states(), states(), np.zeros(ROWS))
+    assert one_class["generation_gap"].status[0].startswith("own answers: one class only")
+
+
+def test_a_gap_that_comes_from_fewer_labels_is_explained(work):
+    labels = np.where(np.arange(ROWS) < 60, LABELS, np.nan)
+    given, own = (states(2.2, seed=seed, width=250) for seed in (0, 1))
+    assert verdict("B11.generation_gap", gap(work, given, own, labels)) == "explained_by_control"
+
+
+def test_scaling_and_saturation():
+    def sized(name, billions, shift):
+        scores, depths = states(shift)[:, 0], np.array([0.5, 0.75, 1])
+        return Sized(name, int(billions * 1e9), design(LABELS), scores, depths)
+
+    models = [("3b", 3.2, 2), ("tiny", 0.1, 1), ("same", 1, 1), ("7b", 7, 2), ("14b", 14, 4)]
+    tables = {"scaling": by_size([sized(*each) for each in models])}
+    found = {
+        model: [verdict(f"B8.{claim}", tables, model=model) for claim in ("scaling", "saturation")]
+        for model, *_ in models
+    }
+    assert found == {
+        "tiny": ["measured", None],
+        "same": ["contradicted", None],
+        "3b": ["supported", None],
+        "7b": [None, "supported"],
+        "14b": [None, "contradicted"],
+    }
+    assert verdict("B8.depth", tables, model="7b") == "measured"
+
+
+def test_the_unpaired_interval_covers_the_true_difference():
+    rows, many = design(LABELS), np.arange(100_000) % 2 == 0
+    truth = np.diff([auc(states(shift, labels=many, width=1)[:, 0], many) for shift in (1, 2)])[0]
+    covered = []
+    for seed in range(0, 200, 2):
+        first, second = (rows.auc(states(2 - n, seed=seed + n)[:, 0]).interval() for n in (0, 1))
+        found = unpaired_difference(first, second)
+        covered.append(found.low < truth < found.high and found.high - found.low < 0.25)
+    assert np.mean(covered) >= 0.95
