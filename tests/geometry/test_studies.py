@@ -59,7 +59,9 @@ def awkward(tmp_path_factory):
         start.prepare(study := plan())
         for marker, task in study.plan.tasks.items():
             if task.rule not in ("figures", "report"):
-                assert run_job(study.plan.work, task.stage, task.part, 1, marker, folder / "log")
+                assert not run_job(
+                    study.plan.work, task.stage, task.part, 1, marker, folder / "log"
+                )
         yield study.plan
 
 

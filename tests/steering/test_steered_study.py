@@ -26,7 +26,9 @@ def finish(plan, *rules):
     tasks = [task for task in plan.tasks.values() if task.rule in rules]
     for task in tasks:
         if not is_finished(plan.work, task.stage, task.part):
-            assert run_job(plan.work, task.stage, task.part, 1, task.rule, plan.work / "test.log")
+            assert not run_job(
+                plan.work, task.stage, task.part, 1, task.rule, plan.work / "test.log"
+            )
     return {task.rule: plan.work / task.stage for task in tasks}
 
 

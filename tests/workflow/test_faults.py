@@ -54,7 +54,7 @@ def test_a_stale_result_is_never_served(finished, tmp_path):
     assert not (study.results / "tiny/sums").exists()
 
     shutil.rmtree(study.folder / ".snakemake")
-    assert job_counts(study.run()).keys() == {"publish", "all"}
+    assert job_counts(study.run()).keys() == {"publish", "present", "all"}
     assert study.tables() == first
     assert (study.results / "figures/notes.txt").read_text() == "mine"
 
@@ -63,5 +63,5 @@ def test_a_stale_result_is_never_served(finished, tmp_path):
     study.command("prune")
     assert len(list(study.results.glob(".work/probe/*"))) == probe_folders - 1
     shutil.rmtree(study.results / "tables")
-    assert job_counts(study.run()).keys() == {"publish", "all"}
+    assert job_counts(study.run()).keys() == {"publish", "present", "all"}
     assert study.tables() == first

@@ -59,7 +59,22 @@ rule publish:
     log:
         session.public("logs/publish/{path}.log"),
     wildcard_constraints:
-        path=session.published_pattern,
+        path=session.published_pattern(reported=False),
+    localrule: True
+    run:
+        session.publish(wildcards.path, log[0])
+
+
+rule present:
+    """Publishes a table or the page, which `snakemake --report` shows too."""
+    input:
+        session.sources,
+    output:
+        report(session.public("{path}"), category="Results", labels={"file": "{path}"}),
+    log:
+        session.public("logs/publish/{path}.log"),
+    wildcard_constraints:
+        path=session.published_pattern(reported=True),
     localrule: True
     run:
         session.publish(wildcards.path, log[0])

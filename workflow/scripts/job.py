@@ -6,4 +6,4 @@ from pathlib import Path
 from beliefprobe.stages.job import run_job
 
 work, stage, part, threads, label, log = sys.argv[1:]
-sys.exit(not run_job(Path(work), stage, part, int(threads), label, Path(log)))
+sys.exit(run_job(Path(work), stage, part, int(threads), label, Path(log)))

@@ -23,12 +23,15 @@ DEFAULT_CONFIG, SLURM_PROFILE = Path("config/config.yaml"), Path("profiles/slurm
 
 
 @app.command()
-def init(folder: Path) -> None:
+def init(
+    folder: Path,
+    rag: Annotated[bool, typer.Option("--rag", help="Start from logged RAG answers.")] = False,
+) -> None:
     """Write a study folder with a commented config and the Slurm profile."""
     from beliefprobe.cli.workflow import write_study_folder
 
     with as_message():
-        write_study_folder(folder)
+        write_study_folder(folder, "config/rag.yaml" if rag else None)
 
 
 @app.command(context_settings=PASS_THROUGH, add_help_option=False)
@@ -51,6 +54,24 @@ def submit(
 
     with as_message():
         submit_study(configfile, config or [], profile, context.args)
+
+
+@app.command()
+def score(
+    detector: Annotated[Path, typer.Argument(help="A detector's folder.")],
+    file: Annotated[Path, typer.Argument(help="Rows with the training data's column names.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    model: Annotated[str | None, typer.Option(help="Where the same model lies now.")] = None,
+    dataset: Annotated[str | None, typer.Option(help="Whose wording, of combined sets.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
+    encoding: Annotated[str, typer.Option(help="The text file's encoding.")] = "utf-8-sig",
+) -> None:
+    """Add `p_correct` and `flag` to each row of a file."""
+    from beliefprobe.cli.score import score_file
+    from beliefprobe.detector import Detector
+
+    with as_message():
+        score_file(Detector.load(detector, model, dataset), file, out, sheet, encoding)
 
 
 @app.command()

@@ -1,12 +1,13 @@
 """Runs a few rows of each data set, to learn the solve rate, the cut-off rate and the hours."""
 
 import subprocess
+from math import ceil
 from pathlib import Path
 
 import pandas as pd
 
 from beliefprobe.atomic import write_json
-from beliefprobe.blocks import block_count
+from beliefprobe.blocks import MOST_ROWS
 from beliefprobe.cli.estimate import print_table
 from beliefprobe.cli.workflow import planned, snakemake_command
 from beliefprobe.errors import InputError
@@ -47,10 +48,10 @@ def _forecast(plan: Plan, reading: Reading, full_rows: int) -> dict[str, object]
         if task.rule in seconds and own in marker:
             seconds[task.rule] += busy_seconds(plan.work, task.stage, task.part)
     by_rows = full_rows / counts.rows
-    by_blocks = block_count(full_rows) / block_count(counts.rows)
+    by_batches = ceil(full_rows / MOST_ROWS) / ceil(counts.rows / MOST_ROWS)
     low, high = (
         (seconds["generate"] * factor + seconds["extract"] * by_rows) / 3600
-        for factor in sorted([by_blocks, by_rows])
+        for factor in sorted([by_batches, by_rows])
     )
     return {
         "model": reading.model,

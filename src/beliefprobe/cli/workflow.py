@@ -20,12 +20,13 @@ HOME = _PACKAGE / "packaged" if (_PACKAGE / "packaged").is_dir() else _PACKAGE.p
 STUDY_FILES = ["config/config.yaml", "profiles/slurm/config.yaml", "profiles/slurm/submit.sh"]
 
 
-def write_study_folder(folder: Path) -> None:
+def write_study_folder(folder: Path, starter: str | None = None) -> None:
     for name in STUDY_FILES:
         if (folder / name).exists():
             raise InputError(f"{folder / name} exists already. Choose a new folder.")
-    for name in STUDY_FILES:
-        copy(HOME / name, folder / name)
+    originals = [starter or STUDY_FILES[0], *STUDY_FILES[1:]]
+    for original, name in zip(originals, STUDY_FILES, strict=True):
+        copy(HOME / original, folder / name)
     print(f"Edit {folder / STUDY_FILES[0]}, then run `beliefprobe run -c all` in {folder}.")
 
 

@@ -29,7 +29,8 @@ from beliefprobe.config.steering import ErasureSettings, SteeringSettings
 from beliefprobe.config.transfer import TransferSettings
 from beliefprobe.errors import InputError, suggest
 
-RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffled", "detector"}
+RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffled"}
+RESERVED_NAMES |= {"detector", "detector_before", "detector_after", "pls_centroid"}
 EXPERIMENTS: dict[str, str] = {
     "steering": "beliefprobe.plan.steering",
     "erasure": "beliefprobe.plan.erasure",

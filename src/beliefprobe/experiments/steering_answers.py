@@ -1,6 +1,5 @@
 """One shard's steered answers. Each block is saved as it ends, so a killed job resumes."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -14,7 +13,7 @@ from beliefprobe.blocks import block_count, block_rows, blocks_of
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.intervene import Intervention
 from beliefprobe.lm.load import LanguageModel
-from beliefprobe.stages.answering import Answerer
+from beliefprobe.stages.answering import Answerer, Block
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.layouts import FILE, Record
 
@@ -31,11 +30,10 @@ def run(job: Job) -> None:
     }
     job.note(f"{len(pending)} of {len(own)} blocks to do")
     if pending:
-        for _ in job.progress(_answer(job, pending), sum(map(len, pending.values()))):
-            pass
+        _answer(job, pending)
 
 
-def _answer(job: Job, blocks: dict[int, pd.DataFrame]) -> Iterator[None]:
+def _answer(job: Job, blocks: dict[int, pd.DataFrame]) -> None:
     answerer, prompts = (
         Answerer(job.work, job.settings),
         pq.read_table(job.inputs["prompts"] / FILE),
@@ -55,13 +53,15 @@ def _answer(job: Job, blocks: dict[int, pd.DataFrame]) -> Iterator[None]:
         layers = (int(own["layers"][0]),)
         return Intervention(layers, scopes[arm], vector, float(own["gains"][arm]), reader)
 
-    for block, trials in blocks.items():
+    def read(block: int) -> Block:
+        trials = blocks[block]
         records = prompts.take(trials.example.to_numpy()).to_pylist()
-        changes = list(map(intervention, trials.fold, trials.arm))
-        beliefs = _beliefs(answerer.lm, records, changes, list(map(arrays, trials.fold)))
-        for index, record in answerer.answer(list(records), changes):
-            records[index] = record
-            yield
+        return records, list(map(intervention, trials.fold, trials.arm))
+
+    rows = sum(map(len, blocks.values()))
+    for block, records in answerer.answer_blocks(job, list(blocks), read, rows):
+        trials = blocks[block]
+        beliefs = _beliefs(answerer.lm, *read(block), list(map(arrays, trials.fold)))
         written = pd.DataFrame(records, trials.index)[["row", "answer", "cut_off"]]
         job.save(str(block), trials.assign(**written, belief=beliefs[0], later_belief=beliefs[1]))
         job.note(f"Saved block {block}")

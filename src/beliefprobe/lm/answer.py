@@ -21,6 +21,8 @@ class Request:
     seed: str = ""
     """Draws depend on this alone, never on the rest of the batch."""
     intervention: Intervention | None = None
+    turn: int = 0
+    """Lower turns start first, so that a block of requests ends early and can be saved."""
 
 
 @dataclass(frozen=True)

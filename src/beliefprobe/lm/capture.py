@@ -16,6 +16,7 @@ from beliefprobe.lm.intervene import Editor, Intervention
 from beliefprobe.lm.load import LanguageModel
 from beliefprobe.lm.memory import shrinking
 from beliefprobe.lm.passes import Pass, passes
+from beliefprobe.positions import POSITIONS, Layout
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,12 @@ class Text:
     intervention: Intervention | None = None
     prompt_length: int = 0
     """Needed only to place an intervention."""
+
+    @classmethod
+    def at(cls, layout: Layout, positions: Sequence[str]) -> "Text":
+        """Only as many tokens as these positions read."""
+        spans = np.array([POSITIONS[name](layout) for name in positions])
+        return cls(layout.token_ids[: max(1, spans.max())], spans)
 
 
 class _DeepEnough(Exception):

@@ -43,8 +43,9 @@ def _decode(
     lm: LanguageModel, answers: list[Answer], editor: Editor, decoding: Decoding
 ) -> Iterator[Answer]:
     prompts = [editor.symbols(each.row, each.request.prompt, each.length) for each in answers]
-    waiting = deque(sorted_rows(prompts))
-    prefix = shared_length(prompts[waiting[0]], prompts[waiting[-1]])
+    order = sorted_rows(prompts)
+    prefix = shared_length(prompts[order[0]], prompts[order[-1]])
+    waiting = deque(sorted(order, key=lambda index: answers[index].request.turn))
     longest = max(each.length + each.request.max_new_tokens for each in answers)
     slots = min(len(answers), _slots_that_fit(lm, longest - prefix))
     cache = Cache(slots, prefix, longest, lm.device)

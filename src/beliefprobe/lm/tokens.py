@@ -71,7 +71,8 @@ class Encoder:
         layout = self._encode_prompt(prompt, question, user, templated)
         if not response:
             return layout
-        own = self._continue(prompt, text[len(prompt) :] + response)
+        space = "" if response[0].isspace() else text[len(prompt) :]
+        own = self.continuation(prompt, space + response)
         return self.with_response(layout, own, eos if with_eos else None)
 
     def with_response(self, prompt: Layout, tokens: list[int], eos: int | None) -> Layout:
@@ -107,7 +108,7 @@ class Encoder:
     def _ids(self, text: str) -> list[int]:
         return self.tokenizer(text, add_special_tokens=False, verbose=False).input_ids
 
-    def _continue(self, prompt: str, rest: str) -> list[int]:
+    def continuation(self, prompt: str, rest: str) -> list[int]:
         """The tokens of `rest` in context. The prompt's own tokens never depend on them."""
         alone, together = self._ids(prompt), self._ids(prompt + rest)
         return together[len(alone) :] if together[: len(alone)] == alone else self._ids(rest)

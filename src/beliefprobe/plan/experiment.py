@@ -19,7 +19,8 @@ class Experiment:
     """Its part of the report is three modules, each named `name`, under `beliefprobe.report`:
 
     in `figures`, `draw(tables)` yields drawings; in `sections`, `findings(tables, probes)` and
-    `SHOWN` speak of one model and data set; in `claims`, `CLAIMS` lists what is judged.
+    `SHOWN` speak of one model and data set, and `HEADLINES` says how many findings lead the page;
+    in `claims`, `CLAIMS` lists what is judged.
     """
 
     name: str

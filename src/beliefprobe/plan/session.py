@@ -9,15 +9,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from beliefprobe.atomic import link
 from beliefprobe.errors import as_message
 from beliefprobe.plan.gpus import claim
 from beliefprobe.plan.graph import Plan, Task, marker
+from beliefprobe.plan.launch import forked, job_environment
 from beliefprobe.plan.machine import Machine, find_machine
 from beliefprobe.plan.publish import is_current, publish
-from beliefprobe.stages.job import is_finished, run_job
+from beliefprobe.stages.job import is_finished, log_history, run_job
 
 PLAN_VARIABLE = "BELIEFPROBE_PLAN"
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+REPORTED = ("tables/", "report.html")
 
 
 class Session:
@@ -29,7 +31,7 @@ class Session:
         resources: Mapping[str, Any],
         adapter: Path,
     ) -> None:
-        self.adapter = adapter
+        self.adapter, self.is_main = adapter, is_main
         if is_main:
             # Imported here, as each cluster job parses the Snakefile twice and needs neither.
             from beliefprobe.config.study import read_study
@@ -53,9 +55,9 @@ class Session:
             if is_current(self.plan, page):
                 print(f"Report: {Path(self.public(page)).resolve()}")
 
-    @property
-    def published_pattern(self) -> str:
-        return "|".join(map(re.escape, self.plan.published))
+    def published_pattern(self, reported: bool) -> str:
+        paths = (path for path in self.plan.published if path.startswith(REPORTED) == reported)
+        return "|".join(map(re.escape, paths))
 
     def marker(self, rule: str, *wildcards: str) -> str:
         return str(self.plan.work / marker(rule, "{key}", *(f"{{{w}}}" for w in wildcards)))
@@ -104,26 +106,29 @@ class Session:
         """Whether the job succeeded; if not, it has said why."""
         task, work = self._task(rule, wildcards), self.plan.work
         label = " ".join([rule, *(name for key, name in wildcards.items() if key != "key")])
+        arguments = (work, task.stage, task.part, threads, label, Path(log))
         if is_finished(work, task.stage, task.part):
-            succeeded = True
-        elif task.needs.own_process:
-            succeeded = self._launch(task, threads, [label, log])
-        else:
+            status = 0
+            if (history := log_history(work, task.stage, task.part)).exists():
+                link(history, Path(log))
+        elif not task.needs.own_process:
             _one_thread_for_each_job()
-            succeeded = run_job(work, task.stage, task.part, threads, label, Path(log))
-        if succeeded:
+            status = run_job(*arguments)
+        elif self.is_main and not self.machine.gpus:
+            status = forked(run_job, *arguments, threads=threads)
+        else:
+            status = self._start_anew(arguments, threads, task.needs.gpus)
+        if status == 0:
             Path(output).touch()
-        return succeeded
+        return status == 0
 
-    def _launch(self, task: Task, threads: int, arguments: list[str]) -> bool:
-        work, local = self.plan.work, self.machine.local_gpus
-        command = [sys.executable, self.adapter, work, task.stage, task.part, threads, *arguments]
-        environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
-        environment["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-        with claim(work / "gpus", local, task.needs.gpus if local else 0) as devices:
+    def _start_anew(self, arguments: tuple, threads: int, gpus: int) -> int:
+        command = list(map(str, [sys.executable, self.adapter, *arguments]))
+        environment, local = os.environ | job_environment(threads), self.machine.local_gpus
+        with claim(self.plan.work / "gpus", local, gpus if local else 0) as devices:
             if local:
                 environment["CUDA_VISIBLE_DEVICES"] = ",".join(devices)
-            return subprocess.run(list(map(str, command)), env=environment).returncode == 0
+            return subprocess.run(command, env=environment).returncode
 
     def _task(self, rule: str, wildcards: Any) -> Task:
         return self.plan.tasks[marker(rule, *wildcards)]

@@ -8,15 +8,19 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from beliefprobe.report.claims.base import Tables
 from beliefprobe.report.claims.judge import applies, by_study
 
 PACKAGES = ["beliefprobe", "torch", "transformers", "scikit-learn", "numpy", "snakemake"]
+Sections = Sequence[tuple[Sequence[str], ModuleType]]
+"""Each experiment's own tables, and its module under `sections`."""
+LONGEST_TEXT = 600
 
 
 def render(
-    tables: Mapping[str, pd.DataFrame],
+    tables: Tables,
     figures: Mapping[str, Any],
-    sections: Sequence[tuple[Sequence[str], ModuleType]],
+    sections: Sections,
     probes: Sequence[str],
     about: Mapping[str, Any],
 ) -> str:
@@ -27,26 +31,60 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["cell"] = _cell
-    studies = []
-    for model, dataset, own in by_study(tables):
-        present = [section for names, section in sections if applies(own, names)]
-        answers = [answer for section in present for answer in section.findings(own, probes)]
-        shown = {
-            title: own[name].drop(columns=["model", "dataset"])
-            for section in present
-            for title, name in section.SHOWN.items()
-            if len(own[name])
-        }
-        studies.append({"model": model, "dataset": dataset, "tables": shown, "findings": answers})
-    packages = {name: version(name) for name in PACKAGES}
-    template = environment.get_template("report.html")
-    return template.render(studies=studies, figures=figures, about=about, packages=packages)
+    environment.filters |= {"cell": _cell, "brief": _brief}
+    studies = [
+        {"name": f"{model} on {dataset}"} | _study(own, sections, probes)
+        for model, dataset, own in by_study(tables)
+    ]
+    claims = tables["claims"].drop_duplicates("claim")
+    # By paper and number, so that A10 follows A9.
+    order = claims.claim.str.replace(r"^(\D)(\d\.)", r"\g<1>0\2", regex=True).str[:3]
+    return environment.get_template("report.html").render(
+        studies=studies,
+        claims=claims.iloc[order.argsort(kind="stable")].to_dict("records"),
+        figures=figures,
+        about=about,
+        packages={name: version(name) for name in PACKAGES},
+    )
+
+
+def _study(tables: Tables, sections: Sections, probes: Sequence[str]) -> dict[str, Any]:
+    headlines, more, shown = [], [], {}
+    for names, section in sections:
+        if applies(tables, names):
+            answers, count = section.findings(tables, probes), getattr(section, "HEADLINES", 0)
+            headlines, more = headlines + answers[:count], more + answers[count:]
+            for title, name in section.SHOWN.items():
+                if len(rows := tables[name].dropna(axis=1, how="all")):
+                    shown[title] = rows.drop(columns=["model", "dataset"])
+
+    def records(name: str) -> list[dict]:
+        return tables[name].to_dict("records") if name in tables else []
+
+    return {
+        "headlines": headlines or more,
+        "more": more if headlines else [],
+        "tables": shown,
+        "claims": {row["claim"]: row for row in records("claims")},
+        "points": [
+            [*(round(row[axis], 2) for axis in "xyz"), row["label"]]
+            for row in records("class_view")
+        ],
+        "sentences": records("sentences"),
+        "errors": [row for row in records("confident_errors") if row["method"] == "detector"],
+    }
 
 
 def _cell(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float):
-        return f"{value:.1e}" if 0 < abs(value) < 5e-4 else f"{value:.3f}"
+        if value.is_integer():
+            return f"{value:.0f}"
+        return f"{value:.1e}" if abs(value) < 5e-4 else f"{value:.3f}"
     return str(value)
+
+
+def _brief(value: Any) -> str:
+    text, half = _cell(value), LONGEST_TEXT // 2
+    return text if len(text) <= LONGEST_TEXT else f"{text[:half]} […] {text[-half:]}"

@@ -19,7 +19,7 @@ def run(job: Job) -> None:
     primary = job.settings["primary"]
     examples = read_examples(job.inputs["examples"], "prompt", "response", "prompt_length")
     lengths = np.log1p(examples[lengths_read(primary)].to_numpy(float))
-    words, word_grid = bag_of_words(_texts_read(examples, primary))
+    words, word_grid = bag_of_words(texts_read(examples, primary))
     summary, scores = [], {}
     for subset, design in designs(examples, primary).items():
         methods = {"length": design, "bag_of_words": design}
@@ -40,7 +40,7 @@ def run(job: Job) -> None:
     job.save("scores", pd.DataFrame(scores))
 
 
-def _texts_read(examples: pd.DataFrame, primary: str) -> dict[str, list[str]]:
+def texts_read(examples: pd.DataFrame, primary: str) -> dict[str, list[str]]:
     if primary != "response_end":
         return {"prompt": examples.prompt.tolist()}
     both = examples.prompt + "\n" + examples.response

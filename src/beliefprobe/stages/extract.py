@@ -8,7 +8,7 @@ import numpy as np
 from beliefprobe.blocks import blocks_of
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.load import load_model
-from beliefprobe.positions import POSITIONS, Layout
+from beliefprobe.positions import POSITIONS
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.layouts import Layouts, layout_of
 from beliefprobe.stages.weights import model_folder
@@ -34,7 +34,7 @@ def run(job: Job) -> None:
     def rows(background: ThreadPoolExecutor) -> Iterator[None]:
         saving: Future[None] = background.submit(lambda: None)
         for block in pending:
-            block_texts = [_text(layout_of(record), positions) for record in texts.block(block)]
+            block_texts = [Text.at(layout_of(record), positions) for record in texts.block(block)]
             states = np.empty((len(positions), len(layers), len(block_texts), width), np.float32)
             for row, found in capture(lm, block_texts, layers):
                 states[:, :, row] = found
@@ -46,11 +46,6 @@ def run(job: Job) -> None:
     with ThreadPoolExecutor(1) as background:
         for _ in job.progress(rows(background), texts.rows_in(pending)):
             pass
-
-
-def _text(layout: Layout, positions: list[str]) -> Text:
-    spans = np.array([POSITIONS[name](layout) for name in positions])
-    return Text(layout.token_ids[: spans.max()], spans)
 
 
 def _positions_found(texts: Layouts, wanted: list[str]) -> list[str]:

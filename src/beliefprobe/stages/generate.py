@@ -1,12 +1,10 @@
 """One shard's answers. Each block is saved as it ends, so a killed job resumes."""
 
-from collections.abc import Iterator
-
 import pyarrow.parquet as pq
 
 from beliefprobe.atomic import writing
 from beliefprobe.blocks import blocks_of
-from beliefprobe.stages.answering import Answerer
+from beliefprobe.stages.answering import Answerer, Block
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.layouts import Layouts, as_table
 
@@ -18,17 +16,13 @@ def run(job: Job) -> None:
     job.note(f"{len(pending)} of {len(files)} blocks to do")
     if not pending:
         return
+
+    def read(block: int) -> Block:
+        records = prompts.block(block)
+        return records, [None] * len(records)
+
     answerer = Answerer(job.work, job.settings)
-
-    def answers() -> Iterator[None]:
-        for block in pending:
-            records = prompts.block(block)
-            for index, record in answerer.answer(list(records)):
-                records[index] = record
-                yield
-            with writing(files[block]) as draft:
-                pq.write_table(as_table(records), draft)
-            job.note(f"Saved block {block}")
-
-    for _ in job.progress(answers(), prompts.rows_in(pending)):
-        pass
+    for block, records in answerer.answer_blocks(job, pending, read, prompts.rows_in(pending)):
+        with writing(files[block]) as draft:
+            pq.write_table(as_table(records), draft)
+        job.note(f"Saved block {block}")

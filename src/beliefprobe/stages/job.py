@@ -91,9 +91,14 @@ def busy_seconds(work: Path, stage: str, part: str) -> float:
     return read_json(_flag(work, stage, part))["busy_seconds"]
 
 
-def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Path) -> bool:
-    # Snakemake deletes a log before each attempt, and with it the reason for the last failure.
-    history = work / stage / "logs" / f"{part or 'whole'}.log"
+def log_history(work: Path, stage: str, part: str) -> Path:
+    """Snakemake deletes a log before each attempt, and with it the reason for the last failure."""
+    return work / stage / "logs" / f"{part or 'whole'}.log"
+
+
+def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Path) -> int:
+    """The exit status."""
+    history = log_history(work, stage, part)
     history.parent.mkdir(exist_ok=True)
     with history.open("a", encoding="utf-8") as file:
         link(history, log)
@@ -110,8 +115,8 @@ def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Pa
             reason = str(error) if expected else f"{type(error).__name__}: {error} (see {log})"
             sys.stderr.write(f"[{label}] Error: {reason}\n")
             job.note(reason if expected else traceback.format_exc())
-            return False
-    return True
+            return 1
+    return 0
 
 
 def _flag(work: Path, stage: str, part: str) -> Path:

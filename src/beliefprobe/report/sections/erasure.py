@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from beliefprobe.report.sections.probing import Tables
+from beliefprobe.report.claims.base import Tables
 from beliefprobe.report.sections.steering import outcome
 
 SHOWN = {"Erasure": "erasure", "Erasure while answering": "erasure_generation"}

@@ -1,12 +1,14 @@
 """What the probes found, for one model on one data set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
+from beliefprobe.report.claims.base import Tables
+
 SIGNIFICANCE = 0.05
-Tables = Mapping[str, pd.DataFrame]
+HEADLINES = 3
 SHOWN = {
     "Data": "datasets",
     "Methods": "summary",
@@ -30,7 +32,10 @@ def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
         return [(question, f"There is no figure: {own.status}.")]
     verdict = "Yes" if own.auc_low > 0.5 else "Not shown"
     answers = [
-        (question, f"{verdict}: the {probe} probe reaches AUC {_interval(own)} on {own.n} rows."),
+        (
+            question,
+            f"{verdict}: the {probe} probe reaches AUC {auc_with_interval(own)} on {own.n} rows.",
+        ),
         ("Does that beat the text alone?", _against_text(tables, summary, probe)),
         ("At which layer?", _layers(tables["choices"], probe, data.primary)),
     ]
@@ -39,13 +44,16 @@ def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
         answers.append((question, _curated(summary.loc["curated", probe])))
     if ("cut_off_as_wrong", probe) in summary.index:
         other = summary.loc["cut_off_as_wrong", probe]
-        both_ways = f"Counted as wrong, they give AUC {_interval(other)}."
+        both_ways = f"Counted as wrong, they give AUC {auc_with_interval(other)}."
         left_out = f"{data.cut_off} reached the token limit and have no label."
         answers.append(("What of cut-off responses?", f"{left_out} {both_ways}"))
+    if data.responses == "given":
+        reader = "This model only reads them, so they are neither steered nor sampled again."
+        answers.append(("Who wrote the responses?", f"They came with the data. {reader}"))
     return answers
 
 
-def _interval(row: Any) -> str:
+def auc_with_interval(row: Any) -> str:
     return f"{row.auc:.2f} ({row.auc_low:.2f} to {row.auc_high:.2f})"
 
 
@@ -74,4 +82,4 @@ def _curated(row: Any) -> str:
     if row.status != "ok":
         return f"Curation leaves too little to tell ({row.status})."
     verdict = "Yes" if row.auc_low > 0.5 else "Not shown"
-    return f"{verdict}: AUC {_interval(row)} on the {row.n} curated rows."
+    return f"{verdict}: AUC {auc_with_interval(row)} on the {row.n} curated rows."

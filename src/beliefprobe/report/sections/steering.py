@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from beliefprobe.report.sections.probing import Tables
+from beliefprobe.report.claims.base import Tables
 
+HEADLINES = 1
 SHOWN = {
     "Steering": "steering",
     "Steering, from one end of the curve to the other": "steering_swing",

@@ -1,0 +1,1 @@
+"""Fitting, saving and running the detector. `beliefprobe.detector` is its public face."""

@@ -1,0 +1,34 @@
+"""Runs a scorer on tokenised texts, through the one capture path."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from beliefprobe.blocks import MOST_ROWS
+from beliefprobe.detection.scorer import Scorer
+from beliefprobe.detection.sentences import Decode, sentence_spans
+from beliefprobe.lm.capture import Text, capture
+from beliefprobe.lm.load import LanguageModel
+from beliefprobe.positions import Layout
+
+
+def score_layouts(lm: LanguageModel, scorer: Scorer, layouts: Sequence[Layout]) -> Iterator[float]:
+    """In order. NaN where a text lacks a position that is read, as an empty response does."""
+    names, layers = (list(dict.fromkeys(part)) for part in zip(*scorer.views, strict=True))
+    spans, depths = np.array([(names.index(n), layers.index(d)) for n, d in scorer.views]).T
+    for start in range(0, len(layouts), MOST_ROWS):
+        texts = [Text.at(layout, names) for layout in layouts[start : start + MOST_ROWS]]
+        found = {row: states[spans, depths] for row, states in capture(lm, texts, layers)}
+        yield from scorer(np.stack([found[row] for row in range(len(texts))])).tolist()
+
+
+def score_sentences(
+    lm: LanguageModel, scorer: Scorer, layout: Layout, decode: Decode
+) -> list[tuple[slice, str, float]]:
+    """Each sentence's place in the response, its text, and the score of the response so far."""
+    response = layout.token_ids[layout.prompt_length : layout.response_stop]
+    places = [slice(*span) for span in sentence_spans(decode, response)]
+    so_far = [replace(layout, response_length=place.stop) for place in places]
+    scores = score_layouts(lm, scorer, so_far)
+    return [(at, decode(response[at]), score) for at, score in zip(places, scores, strict=True)]

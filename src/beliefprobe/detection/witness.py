@@ -1,0 +1,57 @@
+"""Tells a detector's model from others by what it computes on one fixed text.
+
+A name or a checksum would refuse the same model in another folder or dtype, and would say nothing
+of a model that is already in memory.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from jaxtyping import Float
+
+from beliefprobe.errors import InputError
+from beliefprobe.lm.capture import Text, capture
+from beliefprobe.lm.hooks import visiting
+from beliefprobe.lm.load import LanguageModel
+from beliefprobe.lm.tokens import Encoder
+
+QUESTION, ANSWER = "What is 17 + 25?", "It is 42, as any river stone knows."
+TOKENS = 8
+TOLERANCE = 0.15
+States = Float[np.ndarray, "token hidden"]
+
+
+def witness_tokens(encoder: Encoder) -> list[int]:
+    messages = [{"role": "user", "content": QUESTION}]
+    return list(encoder.encode(QUESTION, messages, None, ANSWER).token_ids)
+
+
+def captured(lm: LanguageModel, tokens: list[int], layer: int) -> States:
+    stops = np.arange(len(tokens))[-TOKENS:] + 1
+    [(_, states)] = capture(lm, [Text(tokens, np.stack([stops - 1, stops], 1))], [layer])
+    return states[:, 0]
+
+
+@torch.inference_mode()
+def hooked(model: Any, blocks: torch.nn.ModuleList, tokens: list[int], layer: int) -> States:
+    """The same, from a model that the user has loaded."""
+    seen: list[torch.Tensor] = []
+    ids = torch.tensor([tokens], device=model.device)
+    with visiting(blocks, [layer], lambda _, states: seen.append(states[0, -TOKENS:].float())):
+        model(input_ids=ids, attention_mask=torch.ones_like(ids), use_cache=False)
+    return seen[0].cpu().numpy()
+
+
+def distance(found: States, expected: States) -> float:
+    """Less the mean, which a few huge features dominate in related models alike."""
+    found, expected = (states - states.mean(0) for states in (found, expected))
+    return float(np.linalg.norm(found - expected) / np.linalg.norm(expected))
+
+
+def refusal(model: dict[str, Any], difference: str) -> InputError:
+    revision = f" at revision {model['revision']}" if model["revision"] else ""
+    return InputError(
+        f"This detector was fitted on {model['source']}{revision}, and the model given has "
+        f"{difference}. Use that model, or fit a detector for this one."
+    )

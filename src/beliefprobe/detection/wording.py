@@ -1,0 +1,82 @@
+"""Words and tokenises new rows exactly as a detector's training rows were."""
+
+from typing import Any
+
+from beliefprobe.config.dataset import Columns, DatasetSettings, Shot
+from beliefprobe.data.records import Record, as_structure
+from beliefprobe.data.rows import RowMaker
+from beliefprobe.data.wording import Wording, _default_message
+from beliefprobe.errors import InputError
+from beliefprobe.lm.tokens import Encoder
+from beliefprobe.positions import Layout
+
+READ_ROLES = ("prompt", "messages", "context", "response")
+
+
+def describe_wording(settings: DatasetSettings, when: str) -> dict[str, Any]:
+    """What a detector keeps of a data set's settings: no path, label or grader."""
+    wording, template = Wording(settings), settings.template
+    columns = {
+        role: column
+        for role, column in settings.roles.items()
+        if role in READ_ROLES or role in wording.names
+    }
+    if settings.generates and when == "after" and "prompt" in columns:
+        columns["response"] = "response"
+    if settings.generates and template and not wording.names_response:
+        template += "{response}"
+    return {
+        "columns": columns,
+        "system": settings.system,
+        "few_shot": [shot.model_dump() for shot in settings.few_shot],
+        "message": settings.message or _default_message(settings),
+        "template": template,
+        "own_answers": settings.generates,
+        "has_response": settings.has_response,
+        "preset": settings.preset,
+        "answers": settings.answers,
+    }
+
+
+class Reader:
+    def __init__(self, wording: dict[str, Any], when: str) -> None:
+        self.wording, self.after = wording, when == "after"
+        self.maker = RowMaker(
+            DatasetSettings.model_construct(
+                columns=Columns(**wording["columns"]),
+                few_shot=[Shot(**shot) for shot in wording["few_shot"]],
+                answers=None if self.after else "generate",
+                **{key: wording[key] for key in ("system", "message", "template")},
+            )
+        )
+        named = {name: name for name in self.maker.named_columns()}
+        self.aliases = named | {column: role for role, column in wording["columns"].items()}
+        """Each column that is read, and the name of its role, which serves too."""
+        self.optional = set() if self.after else {wording["columns"].get("response")}
+
+    def lacking(self, record: Record) -> list[str]:
+        return [
+            column
+            for column, role in self.aliases.items()
+            if not (record.has(column) or record.has(role) or column in self.optional)
+        ]
+
+    def layout(self, record: Record, encoder: Encoder, context: int | None) -> Layout:
+        for column in self.lacking(record):
+            record.need(column)
+        renamed = {c: record.get(role) for c, role in self.aliases.items() if not record.has(c)}
+        row = self.maker.row("", Record(record.origin, record.cells | renamed))
+        asked = row["prompt"], as_structure(row["messages"]), row["text"]
+        response = row["response"] if self.after else "" if self.wording["has_response"] else None
+        try:
+            if response and self.wording["own_answers"] and row["text"] is not None:
+                # The model went straight on from the template, with no space between.
+                own = encoder.continuation(row["text"], response)
+                layout = encoder.with_response(encoder.encode(*asked, None), own, None)
+            else:
+                layout = encoder.encode(*asked, response)
+        except InputError as error:
+            raise record.fault(str(error)) from error
+        if context and (length := len(layout.token_ids)) > context:
+            raise record.fault(f"it has {length} tokens, and the model's context holds {context}.")
+        return layout

@@ -1,0 +1,1 @@
+"""The detector's jobs: nested fits, their tables, and the export."""

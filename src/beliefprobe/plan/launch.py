@@ -1,0 +1,52 @@
+"""Runs work in a process of its own, without paying for its imports each time.
+
+Importing torch and transformers takes longer than many a job. Python's fork server imports them
+once. CUDA does not survive a fork, so GPU jobs, like cluster jobs, start a new interpreter.
+"""
+
+import multiprocessing
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# Never beliefprobe's own stages: a job checks that its code on disk is what its key names.
+PRELOADED = [
+    "snakemake.cli",
+    "transformers.modeling_utils",
+    "transformers.models.auto.modeling_auto",
+    "transformers.models.auto.tokenization_auto",
+    "transformers.generation.utils",
+    "sklearn.svm",
+    "pandas",
+    "pyarrow.parquet",
+    "zarr",
+]
+
+
+def job_environment(threads: int) -> dict[str, str]:
+    return dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+
+
+def forked(function: Callable[..., Any], *arguments: Any, threads: int | None = None) -> int:
+    """The exit status, which is what `function` returns."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(PRELOADED)
+    process = context.Process(target=_enter, args=(function, arguments, threads))
+    process.start()
+    process.join()
+    return process.exitcode or 0
+
+
+def _enter(function: Callable[..., Any], arguments: tuple, threads: int | None) -> None:
+    if threads:
+        import torch
+        from threadpoolctl import threadpool_limits
+        from transformers.utils.logging import disable_progress_bar
+
+        os.environ.update(job_environment(threads))
+        threadpool_limits(threads)
+        torch.set_num_threads(threads)
+        disable_progress_bar()
+    sys.exit(function(*arguments))
