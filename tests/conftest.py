@@ -2,6 +2,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
@@ -22,3 +23,33 @@ def tiny_model(tmp_path_factory):
     import tiny
 
     return cache(lambda family: tiny.save(family, tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture(scope="session")
+def run_once(tmp_path_factory, worker_id):
+    """Runs a study, unless another worker has. Copy it to change it."""
+    from studies import Study
+
+    shared = tmp_path_factory.getbasetemp()
+
+    def run(name, **changes):
+        folder = (shared if worker_id == "master" else shared.parent) / name
+        with FileLock(f"{folder}.lock"):
+            if not (folder / "output.txt").exists():
+                output = Study.create(folder, **changes).run()
+                (folder / "output.txt").write_text(output)
+        return Study(folder)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def finished(run_once):
+    """The plain study, run without a fault."""
+    return run_once("finished")
+
+
+@pytest.fixture(scope="session")
+def complete(run_once):
+    """The same with its detectors."""
+    return run_once("complete", experiments=["detector"])

@@ -57,7 +57,7 @@ def claims(count=120):
     return pd.DataFrame(
         {
             "question": [f"Is {n // 2} <b>{'very ' * (n // 2 % 3)}odd</b>?" for n in range(count)],
-            "answer": [f"{rng.integers(999)} {ending}" for ending in endings],
+            "answer": [f"<script>x()</script> {rng.integers(999)} {ending}" for ending in endings],
             "is_true": pd.array([*labels[:-6], *[None] * 6], "Int8"),
         }
     )

@@ -1,23 +1,10 @@
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 from studies import Study
 
 from beliefprobe import plugins
 from beliefprobe.plan import facts, start
-
-
-@pytest.fixture(scope="session")
-def finished(tmp_path_factory, worker_id):
-    """The plain study, run once without a fault. Copy it to change it."""
-    shared = tmp_path_factory.getbasetemp()
-    folder = (shared if worker_id == "master" else shared.parent) / "finished"
-    with FileLock(f"{folder}.lock"):
-        if not (folder / "output.txt").exists():
-            output = Study.create(folder).run()
-            (folder / "output.txt").write_text(output)
-    return Study(folder)
 
 
 @pytest.fixture
