@@ -34,14 +34,15 @@ class Work:
 
     def plant(self, *layers, labels=LABELS, choices=True, **columns):
         """Each question has two answers, and the probe chose the last layer."""
-        name, rows = f"set{next(self.numbers)}", len(labels)
+        number, rows = next(self.numbers), len(labels)
+        name = f"set{number}"
         folder = self.folder / name
         folder.mkdir()
         examples = pd.DataFrame(
             {
                 "id": np.arange(rows).astype(str),
                 "prompt": [f"{name} {row // 2}" for row in range(rows)],
-                "response": "same",
+                "response": np.random.default_rng(number).integers(50, size=rows).astype(str),
                 "label": np.asarray(labels, float),
                 "given_group": None,
                 "cut_off": False,

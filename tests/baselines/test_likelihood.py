@@ -91,12 +91,18 @@ def test_the_entailment_model_agrees_with_one_pair_at_a_time(tmp_path):
     torch.manual_seed(0)
     labels = {0: "NEUTRAL", 1: "ENTAILMENT"}
     model = hf.BertForSequenceClassification(hf.BertConfig(**tiny.SHAPE, id2label=labels)).eval()
-    model.save_pretrained(tmp_path)
-    tiny.tokenizer().save_pretrained(tmp_path)
     pairs = [(f"{n} is odd" + "!" * (n % 5), f"{n * n} too") for n in range(40)]
-    alone = [model(**tiny.tokenizer()(*pair, return_tensors="pt")).logits[0] for pair in pairs]
-    assert Entailment(tmp_path)(pairs) == [bool(logits[1] > logits[0]) for logits in alone]
-    assert len(set(Entailment(tmp_path)(pairs))) == 2
+    tokenizer = tiny.tokenizer()
+    with torch.no_grad():
+        logits = torch.cat(
+            [model(**tokenizer(*pair, return_tensors="pt")).logits for pair in pairs]
+        )
+        margins = logits[:, 1] - logits[:, 0]
+        # So that half of the pairs get each label.
+        model.classifier.bias[1] -= margins.quantile(0.5)
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    assert Entailment(tmp_path)(pairs) == (margins > margins.quantile(0.5)).tolist()
 
 
 def test_a_model_without_an_entailment_label_is_refused(tiny_model, tmp_path):

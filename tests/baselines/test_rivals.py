@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from planted import activations
 from planted_sets import LABELS, ROWS, WIDTH, states, telling, verdict
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
@@ -30,7 +31,8 @@ def training(features, labels):
 
 
 def test_the_classifiers_are_scikit_learns():
-    train, labels, test = states()[:200], LABELS[:200], states()[200:]
+    features, labels = activations(400, 30)
+    train, labels, test = features[:200].astype(float), labels[:200], features[200:]
     space = make_pipeline(StandardScaler(), PLSRegression(8, scale=False)).fit(train, labels)
     known, new = space.transform(train), space.transform(test)
 

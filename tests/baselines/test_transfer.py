@@ -140,8 +140,8 @@ def test_the_generation_gap(work):
 
 
 def test_a_gap_that_comes_from_fewer_labels_is_explained(work):
-    labels = np.where(np.arange(ROWS) < 60, LABELS, np.nan)
-    given, own = (states(2.2, seed=seed, width=250) for seed in (0, 1))
+    labels = np.where(np.arange(ROWS) < 100, LABELS, np.nan)
+    given, own = (states(2.2, seed=seed, width=400) for seed in (0, 1))
     assert verdict("B11.generation_gap", gap(work, given, own, labels)) == "explained_by_control"
 
 
@@ -150,7 +150,7 @@ def test_scaling_and_saturation():
         scores, depths = states(shift)[:, 0], np.array([0.5, 0.75, 1])
         return Sized(name, int(billions * 1e9), design(LABELS), scores, depths)
 
-    models = [("3b", 3.2, 2), ("tiny", 0.1, 1), ("same", 1, 1), ("7b", 7, 2), ("14b", 14, 4)]
+    models = [("3b", 3.2, 1.5), ("tiny", 0.1, 1), ("same", 1, 1), ("7b", 7, 1.5), ("14b", 14, 4)]
     tables = {"scaling": by_size([sized(*each) for each in models])}
     found = {
         model: [verdict(f"B8.{claim}", tables, model=model) for claim in ("scaling", "saturation")]

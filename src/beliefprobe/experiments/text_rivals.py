@@ -9,7 +9,7 @@ from beliefprobe.probes.base import Probe, Setting
 from beliefprobe.probes.design import Design
 from beliefprobe.probes.nested import validate
 from beliefprobe.probes.words import STRENGTHS, bag_of_words
-from beliefprobe.stages.controls import _texts_read
+from beliefprobe.stages.controls import texts_read
 
 Part = tuple[pd.DataFrame, str]
 """Examples, and the position at which the probe reads them."""
@@ -17,7 +17,7 @@ Part = tuple[pd.DataFrame, str]
 
 def tuned_words(parts: Sequence[Part]) -> tuple[Probe, list[Setting]]:
     """Over all parts' rows in turn. A text without a response stands in for one."""
-    read = [_texts_read(*part) for part in parts]
+    read = [texts_read(*part) for part in parts]
     names = max(read, key=len)
     return bag_of_words(
         {n: [text for each in read for text in each.get(n, each.get("prompt", []))] for n in names}
@@ -30,5 +30,5 @@ def word_scores(parts: Sequence[Part], design: Design) -> np.ndarray:
 
 def plain_words(examples: pd.DataFrame, position: str) -> tuple[Probe, list[Setting]]:
     """One fixed setting, for where no labels are left to choose one with."""
-    name, texts = next(iter(_texts_read(examples, position).items()))
+    name, texts = next(iter(texts_read(examples, position).items()))
     return bag_of_words({name: texts})[0], [{"text": name, "unit": "words", "C": max(STRENGTHS)}]

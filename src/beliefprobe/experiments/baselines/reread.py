@@ -14,7 +14,6 @@ from beliefprobe.lm.likelihood import Confidence, confidences
 from beliefprobe.lm.load import LanguageModel, load_model
 from beliefprobe.lm.self_check import SelfCheck
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
-from beliefprobe.positions import POSITIONS
 from beliefprobe.stages.answering import Answerer
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.layouts import INDICES, layout_of
@@ -85,7 +84,7 @@ def _read_paraphrases(job: Job, lm: LanguageModel, encoder: Encoder, readout: Re
         layouts = [encoder.encode(*prompt, response) for response in responses]
         if not lm.context or all(len(each.token_ids) <= lm.context for each in layouts):
             kept.append(place)
-            texts += [Text(e.token_ids, np.array([POSITIONS["response_end"](e)])) for e in layouts]
+            texts += [Text.at(each, ["response_end"]) for each in layouts]
     layers = sorted(set(readout.layers.values()))
     states = np.empty((len(layers), len(texts), lm.config.hidden_size), np.float32)
     for row, found in job.progress(capture(lm, texts, layers), len(texts)):

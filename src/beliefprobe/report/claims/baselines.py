@@ -16,14 +16,8 @@ from beliefprobe.report.claims.base import (
     below,
     missing,
 )
-from beliefprobe.report.claims.leads import (
-    CHANCE,
-    exceeds,
-    from_rows,
-    given_signal,
-    interval,
-    undecided,
-)
+from beliefprobe.report.claims.leads import CHANCE, exceeds, from_rows, given_signal, undecided
+from beliefprobe.report.claims.tools import interval
 
 NONLINEAR = ["mahalanobis", "nearest_neighbours", "rbf_svm", "convex_hull"]
 PAPER_LABELS = 25

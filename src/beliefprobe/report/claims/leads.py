@@ -2,18 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
-from beliefprobe.report.claims.base import MARGIN, Evidence, above, below, missing
+from beliefprobe.report.claims.base import MARGIN, Evidence, above, below
+from beliefprobe.report.claims.tools import no_figure, usable
 
 CHANCE = 0.5
 NO_SIGNAL = "the probe does not beat chance"
-
-
-def interval(row: Any, name: str) -> tuple[float, float, float]:
-    return row[name], row[f"{name}_low"], row[f"{name}_high"]
 
 
 def exceeds(value: float, low: float, high: float, level: float = 0) -> Evidence:
@@ -40,5 +36,4 @@ def from_rows(rows: pd.DataFrame, decide: Callable[[pd.DataFrame], Evidence]) ->
     """None without rows, and the reason where none of them has a figure."""
     if rows.empty:
         return None
-    usable = rows[rows.status == "ok"]
-    return decide(usable) if len(usable) else missing(rows.status.iloc[0])
+    return decide(usable(rows)) if len(usable(rows)) else no_figure(rows)

@@ -13,16 +13,9 @@ from beliefprobe.report.claims.base import (
     Judge,
     Tables,
     below,
-    missing,
 )
-from beliefprobe.report.claims.leads import (
-    CHANCE,
-    exceeds,
-    from_rows,
-    given_signal,
-    interval,
-    undecided,
-)
+from beliefprobe.report.claims.leads import CHANCE, exceeds, from_rows, given_signal, undecided
+from beliefprobe.report.claims.tools import interval, no_figure
 
 TEXT_RIVALS = [WORDS, "length"]
 Decide = Callable[[pd.DataFrame, pd.DataFrame], Evidence]
@@ -35,7 +28,7 @@ def _between_datasets(answers: str, decide: Decide) -> Judge:
         if cells.empty or cells.answers.iloc[0] != answers:
             return None
         if not (cells.source == OTHERS).any():
-            return missing(cells.status[cells.status != "ok"].iloc[0])
+            return no_figure(cells)
         source = cells.source.mask(cells.source == cells.dataset, "(own)")
         differences = tables["transfer_differences"].set_index(["method", "against"])
         return decide(cells.set_index([source, "method"]), differences)

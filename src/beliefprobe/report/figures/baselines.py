@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.ticker import NullLocator
 
-from beliefprobe.report.figures.grids import by_dataset, with_figures
+from beliefprobe.report.claims.tools import usable
+from beliefprobe.report.figures.grids import by_dataset
 from beliefprobe.report.figures.style import GREY, Drawing, Tables, band, colour, dots
 
 FAMILIES = {
@@ -19,7 +20,7 @@ FAMILIES = {
 
 def draw(tables: Tables) -> Iterator[Drawing]:
     for name, drawing in (("baselines", _rivals), ("few_labels", _few), ("paraphrases", _reworded)):
-        if len(table := with_figures(tables, name)):
+        if len(table := usable(tables[name])):
             yield drawing(table)
 
 

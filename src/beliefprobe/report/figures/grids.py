@@ -3,12 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from beliefprobe.report.figures.style import MOST_COLUMNS, Panels, Tables
-
-
-def with_figures(tables: Tables, name: str) -> pd.DataFrame:
-    table = tables[name]
-    return table[table.status == "ok"] if len(table) else table
+from beliefprobe.report.figures.style import MOST_COLUMNS, Panels
 
 
 def by_dataset(table: pd.DataFrame, height: float = 2.7) -> Panels:

@@ -6,7 +6,8 @@ import pandas as pd
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
 
 from beliefprobe.experiments.transfer.names import OTHERS, WORDS
-from beliefprobe.report.figures.grids import by_dataset, matrix, with_figures
+from beliefprobe.report.claims.tools import usable
+from beliefprobe.report.figures.grids import by_dataset, matrix
 from beliefprobe.report.figures.style import GREY, Drawing, Panels, Tables, colour, dots
 
 SHOWN_METHODS = ["full", "pls", WORDS, "length"]
@@ -15,14 +16,14 @@ BOLD = "Bold figures have a 95% interval that leaves out 0.5."
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
-    if len(cells := with_figures(tables, "transfer")):
+    if len(cells := usable(tables["transfer"])):
         for answers, table in cells.groupby("answers", sort=False):
             yield _between_datasets(table, str(answers))
-    if len(table := with_figures(tables, "model_transfer")):
+    if len(table := usable(tables["model_transfer"])):
         yield _between_models(table)
-    if len(table := with_figures(tables, "scaling")):
+    if len(table := usable(tables["scaling"])):
         yield _scaling(table)
-    if len(table := with_figures(tables, "generation_gap")):
+    if len(table := usable(tables["generation_gap"])):
         yield _gap(table)
 
 
