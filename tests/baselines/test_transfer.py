@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from beliefprobe.experiments.transfer.datasets import moved_auc
 from beliefprobe.experiments.transfer.models import model_transfer
 from beliefprobe.experiments.transfer.scaling import Sized, by_size
 from beliefprobe.experiments.transfer.stack import Stack
@@ -110,11 +111,19 @@ def test_a_probe_moves_to_a_model_whose_states_are_a_linear_image(work):
 
 
 def test_an_overfitted_probe_does_not_pass_its_labels_through_the_map(work):
-    tables = moved(work, states(0, seed=5, width=600), states(1.5))
+    """The source's probe separates its training rows perfectly, and new ones poorly."""
+    tables = moved(
+        work, states(3, seed=5, width=700), states(0, width=300) + 0.17 * LABELS[:, None]
+    )
     rows = tables["model_transfer"].set_index(["model", "source"])
-    assert rows.auc["target", "target"] > 0.8
-    assert rows.auc["target", "source"] < 0.7
-    assert verdict("B8.model_transfer", tables, model="source") == "inconclusive"
+    assert rows.change_high["target", "source"] < 0
+
+
+def test_a_probe_of_noise_is_no_source(work):
+    tables = moved(work, states(0, seed=5), states())
+    assert tables["model_transfer"].status.iloc[-1] == "no other model's probe beats chance"
+    for model in ("source", "target"):
+        assert verdict("B8.model_transfer", tables, model=model) == "inconclusive"
 
 
 def test_a_map_that_turns_the_probe_round_contradicts_transfer(work):
@@ -140,9 +149,14 @@ def test_the_generation_gap(work):
 
 
 def test_a_gap_that_comes_from_fewer_labels_is_explained(work):
-    labels = np.where(np.arange(ROWS) < 100, LABELS, np.nan)
-    given, own = (states(2.2, seed=seed, width=400) for seed in (0, 1))
-    assert verdict("B11.generation_gap", gap(work, given, own, labels)) == "explained_by_control"
+    many = np.arange(2000) % 2 == 0
+    given = states(0, labels=many, width=400) + 0.09 * many[:, None]
+    inputs = {
+        "given": work.plant(given[120:], labels=many[120:]),
+        "own": work.plant(given[:120], labels=many[:120]),
+    }
+    tables = work.run("transfer.gap", inputs, given="pairs")
+    assert verdict("B11.generation_gap", tables) == "explained_by_control"
 
 
 def test_scaling_and_saturation():
@@ -164,6 +178,20 @@ def test_scaling_and_saturation():
         "14b": [None, "contradicted"],
     }
     assert verdict("B8.depth", tables, model="7b") == "measured"
+
+
+def test_the_interval_of_a_moved_probe_allows_for_the_luck_of_its_source():
+    """A probe of noise is at chance on average, yet each one leans for or against the target."""
+    rows, everything = design(LABELS), np.ones(ROWS, bool)
+    covered, by_the_target_alone = [], []
+    for seed in range(0, 300, 2):
+        source, target = states(0, seed=seed), states(3, seed=seed + 1)
+        normals = [((LABELS - 0.5) * (rows.folds != fold)) @ source for fold in range(5)]
+        for found, unseen in ((covered, everything), (by_the_target_alone, ~everything)):
+            interval = moved_auc(rows, normals @ target.T, rows.folds, unseen).interval()
+            found.append(interval.low < 0.5 < interval.high)
+    assert np.mean(covered) >= 0.9
+    assert np.mean(by_the_target_alone) < 0.6
 
 
 def test_the_unpaired_interval_covers_the_true_difference():

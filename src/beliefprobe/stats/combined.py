@@ -17,7 +17,12 @@ def mean_of_draws(aucs: Sequence[FoldedAuc]) -> FoldedAuc:
     """Each has its own random training rows, so the draws count as further units."""
     mean, count = mean_of(aucs), len(aucs)
     luck = (np.array([each.value for each in aucs]) - mean.value) / np.sqrt(count * (count - 1))
-    return replace(mean, influence=np.concatenate([mean.influence, luck]))
+    return with_units(mean, luck)
+
+
+def with_units(auc: FoldedAuc, influence: np.ndarray) -> FoldedAuc:
+    """With further sources of variance beside the tested groups."""
+    return replace(auc, influence=np.concatenate([auc.influence, influence]))
 
 
 def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:

@@ -32,10 +32,12 @@ from beliefprobe.probes.design import Design
 from beliefprobe.probes.nested import held_out_scores
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.subsets import designs
+from beliefprobe.stats.auc import FoldedAuc
 from beliefprobe.stats.combined import mean_of
 from beliefprobe.store import NAME, Store
 
 COLUMNS = ["model", "source", *with_interval("auc", "change"), "retained", *with_interval("lead")]
+CHANCE = 0.5
 PENALTIES = np.logspace(0, 5, 11)
 Lessons = dict[int, Float[np.ndarray, " row"]]
 """For each fold that is tested, the scores that the map is fitted to, on the other folds' rows."""
@@ -73,19 +75,28 @@ def _shared_rows(job: Job) -> dict[str, Readout]:
 
 def model_transfer(readouts: Mapping[str, Readout]) -> pd.DataFrame:
     lessons: dict[str, Lessons] = {}
+    own: dict[str, FoldedAuc] = {}
     for model, readout in readouts.items():
         if readout.design.status == "ok":
+            own[model] = readout.design.auc(readout.scores(pls.score, PLS_5)[0])
             lessons[model] = {}
             for layer, folds in readout.folds_by_layer(readout.design).items():
                 states = readout.read(layer)
                 lessons[model] |= _lessons(pls.score, PLS_5, states, readout.design, folds)
     rows: list[Row] = []
     for model, readout in readouts.items():
-        sources = {source: each for source, each in lessons.items() if source != model}
+        # A probe of noise maps onto a random direction, which may meet the target's by luck.
+        sources = {
+            source: each
+            for source, each in lessons.items()
+            if source != model and own[source].interval().low > CHANCE
+        }
         if model in lessons and sources:
-            rows += [{"model": model} | row for row in _onto(readout, model, sources)]
+            itself = columns("auc", own[model].interval()) | counted(readout.design)
+            rows.append({"model": model, "source": model} | itself)
+            rows += [{"model": model} | row for row in _onto(readout, own[model], sources)]
         else:
-            alone = {"status": "no other model has a probe"} if model in lessons else {}
+            alone = {"status": "no other model's probe beats chance"} if model in lessons else {}
             rows.append({"model": model, "source": OTHERS} | counted(readout.design) | alone)
     return tabulate(rows, COLUMNS)
 
@@ -100,7 +111,7 @@ def _lessons(
     return lessons
 
 
-def _onto(target: Readout, name: str, sources: dict[str, Lessons]) -> Iterator[Row]:
+def _onto(target: Readout, own: FoldedAuc, sources: dict[str, Lessons]) -> Iterator[Row]:
     design = target.design
     words = plain_words(target.examples, target.position)
     places, every_fold = np.arange(len(design.folds)), np.unique(design.folds).tolist()
@@ -115,10 +126,8 @@ def _onto(target: Readout, name: str, sources: dict[str, Lessons]) -> Iterator[R
             taught = np.column_stack([each[fold][~test] for each in teachers.values()])
             ridge = RidgeCV(PENALTIES, alpha_per_target=True).fit(train, taught)
             scores[test] = ridge.predict(scaler.apply(states[test]))
-    own = design.auc(target.scores(pls.score, PLS_5)[0])
     aucs = dict(zip(teachers, map(design.auc, scores.T), strict=True))
     aucs[OTHERS] = mean_of([aucs[source] for source in sources])
-    yield {"source": name} | columns("auc", own.interval()) | counted(design)
     for source, each in aucs.items():
         row = {"source": source, "retained": each.value / own.value} | counted(design)
         row |= columns("auc", each.interval()) | columns("change", each.minus(own))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from beliefprobe.report.claims.baselines import PAPER_LABELS
-from beliefprobe.report.sections.phrasing import auc_of, no_figure, signed
-from beliefprobe.report.sections.probing import SIGNIFICANCE, Tables
+from beliefprobe.report.sections.phrasing import no_figure, signed
+from beliefprobe.report.sections.probing import SIGNIFICANCE, Tables, auc_with_interval
 
 SHOWN = {
     "Baselines, and the probe's lead over each": "baselines",
@@ -28,7 +28,7 @@ def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
     curve = tables["few_labels"].query("status == 'ok' and method == 'centroid'")
     if len(few := curve[curve.labels == PAPER_LABELS]):
         every = curve.iloc[-1]
-        reached = f"The centroid reaches AUC {auc_of(few.iloc[0])}"
+        reached = f"The centroid reaches AUC {auc_with_interval(few.iloc[0])}"
         question = f"What do {PAPER_LABELS} labels give?"
         answers.append((question, f"{reached}, against {every.auc:.2f} with {every.labels}."))
     return answers

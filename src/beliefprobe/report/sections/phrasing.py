@@ -3,10 +3,6 @@
 from typing import Any
 
 
-def auc_of(row: Any) -> str:
-    return f"{row.auc:.2f} ({row.auc_low:.2f} to {row.auc_high:.2f})"
-
-
 def signed(row: Any, name: str) -> str:
     return f"{row[name]:+.2f} ({row[f'{name}_low']:+.2f} to {row[f'{name}_high']:+.2f})"
 

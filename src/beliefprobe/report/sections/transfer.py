@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from beliefprobe.experiments.transfer.names import OTHERS, WORDS
-from beliefprobe.report.sections.phrasing import auc_of, no_figure, signed
-from beliefprobe.report.sections.probing import Tables
+from beliefprobe.report.sections.phrasing import no_figure, signed
+from beliefprobe.report.sections.probing import Tables, auc_with_interval
 
 SHOWN = {
     "Transfer from other data sets": "transfer",
@@ -35,8 +35,9 @@ def _datasets(rows: pd.DataFrame) -> str:
     own = rows.auc[(rows.source == rows.dataset) & (rows.method == "pls")].iloc[0]
     return (
         f"{'Yes' if means.auc_low['pls'] > 0.5 else 'Not shown'}: their 5-D PLS probes average AUC "
-        f"{auc_of(means.loc['pls'])}, against {own:.2f} for this set's own. Moved likewise, a bag "
-        f"of words gives {means.auc[WORDS]:.2f} and length {means.auc['length']:.2f}."
+        f"{auc_with_interval(means.loc['pls'])}, against {own:.2f} for this set's own. Moved "
+        f"likewise, a bag of words gives {means.auc[WORDS]:.2f} and length "
+        f"{means.auc['length']:.2f}."
     )
 
 
@@ -47,8 +48,8 @@ def _models(rows: pd.DataFrame) -> str:
     mapped = by_source.loc[OTHERS]
     return (
         f"{'Yes' if mapped.auc_low > 0.5 else 'Not shown'}: through a linear map they average AUC "
-        f"{auc_of(mapped)}, which is {mapped.retained:.0%} of its own probe's. A bag of words "
-        f"mapped likewise gives {by_source.auc[WORDS]:.2f}."
+        f"{auc_with_interval(mapped)}, which is {mapped.retained:.0%} of its own probe's. A bag of "
+        f"words mapped likewise gives {by_source.auc[WORDS]:.2f}."
     )
 
 
