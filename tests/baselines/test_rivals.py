@@ -117,6 +117,11 @@ def test_words_that_give_the_label_explain_the_lead(work):
     assert verdict("B2.output_baselines", tables) == "explained_by_control"
 
 
+def test_a_lead_over_an_entropy_that_hardly_varies_shows_nothing(work):
+    outputs = pd.DataFrame({"semantic_entropy": np.where(NOISE[:, 0] > 1.5, 0, -1.6)})
+    assert verdict("B2.semantic_entropy", compared(work, states(), outputs)) == "inconclusive"
+
+
 def test_nothing_is_supported_without_a_signal(work):
     outputs = pd.DataFrame(NOISE, columns=["p_true", "semantic_entropy"])
     tables = compared(work, states(0), outputs)

@@ -10,7 +10,7 @@ from beliefprobe.experiments.baselines import classifiers
 from beliefprobe.experiments.baselines.wordings import reworded
 from beliefprobe.experiments.readout import Readout, Row, counted, tabulate, take, with_interval
 from beliefprobe.experiments.text_rivals import word_scores
-from beliefprobe.geometry.intervals import columns, jackknife
+from beliefprobe.geometry.intervals import Interval, columns, jackknife
 from beliefprobe.probes.base import Scaler
 from beliefprobe.probes.design import Design
 
@@ -79,4 +79,6 @@ def variance_ratio(
 
     left_out = [ratio(design.only(design.folds != fold)) for fold in np.unique(design.folds)]
     shuffled = np.mean([ratio(design.shuffled(seed + draw)) for draw in range(SHUFFLES)])
-    return columns("ratio", jackknife(ratio(design), left_out)) | {"ratio_shuffled": shuffled}
+    # In logarithms, so that the interval stays positive.
+    interval = Interval(*np.exp(jackknife(np.log(ratio(design)), np.log(left_out))))
+    return columns("ratio", interval) | {"ratio_shuffled": shuffled}

@@ -15,7 +15,7 @@ from beliefprobe.stats.multiple import holm
 
 COLUMNS = [
     *("position", "method", "family", *with_interval("auc")),
-    *("probe_auc", *with_interval("lead"), "p_value", "p_holm"),
+    *(*with_interval("probe_auc", "lead"), "p_value", "p_holm", "tied"),
 ]
 
 
@@ -59,7 +59,8 @@ def _on_outputs(readout: Readout, outputs: pd.DataFrame, family: str) -> Iterato
         return
     probe = readout.scores(classifiers.score, classifiers.PROBE)[0]
     for method, column in outputs.loc[readout.examples.index].items():
-        yield about | {"method": method} | beside_probe(design, column.to_numpy(), probe)
+        row = {"method": method, "tied": column.value_counts(normalize=True).max()}
+        yield about | row | beside_probe(design, column.to_numpy(), probe)
     if family == "output":
         # The probe learns from labels and the outputs do not, so labels alone may give its lead.
         words = word_scores([(readout.examples, readout.position)], design)
@@ -74,5 +75,5 @@ def beside_probe(design: Design, scores: np.ndarray, probe: np.ndarray) -> Row:
         return counted(design)
     reference = design.auc(probe)
     lead = reference.minus(design.auc(scores))
-    paired = {"probe_auc": reference.value, **columns("lead", lead), "p_value": lead.p_value}
-    return judged(design, scores) | paired
+    paired = columns("probe_auc", reference.interval()) | columns("lead", lead)
+    return judged(design, scores) | paired | {"p_value": lead.p_value}

@@ -23,6 +23,7 @@ NONLINEAR = ["mahalanobis", "nearest_neighbours", "rbf_svm", "convex_hull"]
 PAPER_LABELS = 25
 PAPER_EXPLAINED = 0.06
 LEAST_RECONSTRUCTED = 0.5
+MOST_TIED = 0.8
 
 
 def _for_all(rows: pd.DataFrame, test: Callable[[Any], Evidence]) -> tuple[Any, Evidence]:
@@ -47,11 +48,17 @@ def _probe_leads(family: str) -> Judge:
             if family == "output" and len(words):
                 evidence = evidence.unless_control(words.lead_low.iloc[0] <= 0)
                 evidence = replace(evidence, control=words.lead.iloc[0])
-            return replace(
-                evidence,
-                note=f"{closest.method} reaches {closest.auc:.2f}, and the probe at "
-                f"{closest.position} {closest.probe_auc:.2f}",
+            note = (
+                f"{closest.method} reaches {closest.auc:.2f}, and the probe at "
+                f"{closest.position} {closest.probe_auc:.2f}"
             )
+            evidence = replace(evidence, note=note)
+            if evidence.verdict not in ("supported", "explained_by_control"):
+                return evidence
+            if family == "sampling" and closest.tied > MOST_TIED:
+                hint = "for free text, set `baselines.nli`"
+                return undecided(evidence, f"{closest.tied:.0%} of rows have one entropy; {hint}")
+            return given_signal(evidence, closest.probe_auc_low)
 
         evidence = from_rows(table[table.family == family], decide)
         if evidence is None and family == "output":
@@ -146,16 +153,19 @@ CLAIMS = [
         "ahead by 0.23 to 0.37 (11 models, TruthfulQA pairs)",
         "`value` is the lead of the 8-D PLS probe at the response's end over the closest of "
         "P(True), token entropy and log-likelihood, and `control` its lead over a bag of words on "
-        "the same text. Supported if it leads all three, and explained by the control unless it "
-        "leads the bag of words too; contradicted if a lead is negative or under 0.05.",
+        "the same text. Supported if it beats chance and all three, and explained by the control "
+        "unless it leads the bag of words too; contradicted if a lead is negative or under 0.05.",
         _probe_leads("output"),
+        # The first probe may read before the answer, and this one after it.
+        needs_signal=False,
     ),
     Claim(
         "B2.semantic_entropy",
         "From the question alone, the probe foresees errors better than semantic entropy does.",
         "ahead by at least 0.23 (11 models, TruthfulQA pairs)",
         "Only where the model answers. `value` is the lead of the 8-D PLS probe at the prompt's "
-        "end over semantic entropy: supported if positive, contradicted if negative or under 0.05.",
+        "end over semantic entropy: supported if positive, contradicted if negative or under 0.05. "
+        "A lead counts for nothing where over 80% of the rows have the same entropy.",
         _probe_leads("sampling"),
     ),
     Claim(

@@ -167,6 +167,8 @@ CLAIMS = [
         "Supported if positive, and explained by the control unless that is positive too; "
         "contradicted if negative or under 0.05.",
         lambda tables, _: from_rows(tables["generation_gap"], _gap),
+        # The gap is widest where the model's own answers show no signal at all.
+        needs_signal=False,
     ),
     Claim(
         "B12.domain_specific",

@@ -48,7 +48,8 @@ def _between_models(table: pd.DataFrame) -> Drawing:
         matrix(axes, rows, sources, "model", models)
     caption = (
         "AUC of one model's 5-D PLS probe on another's states, through a linear map. The diagonal "
-        f"needs no map, and the last row maps onto a bag of words. {BOLD}"
+        "needs no map, and the last row maps onto a bag of words. A probe that does not beat "
+        f"chance is not moved. {BOLD}"
     )
     return Drawing("model_transfer", "model_transfer", caption, panels.finish("States", "Probe"))
 
@@ -89,6 +90,7 @@ def _gap(table: pd.DataFrame) -> Drawing:
     for axes, rows in panels:
         axes.axvline(0.5, color=GREY, lw=0.6)
         dots(axes, rows.assign(probe="5-D PLS probe"), "method", order, "auc", "probe")
+        axes.set_xlim(0, 1.02)
     caption = (
         "AUC at the response's end, with 95% intervals: on the model's own answers, on given ones, "
         "from given ones to its own, and on given ones with as few labels as it has of its own."
