@@ -5,7 +5,6 @@ BIN := .venv/bin
 
 run: .venv/installed
 	@$(BIN)/snakemake --cores all --quiet rules host $(ARGS)
-	@echo "Report: $(CURDIR)/results/report.html"
 
 test: .venv/installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)

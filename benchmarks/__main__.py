@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import extraction, generation, geometry, probes, steering
+from benchmarks import detector, extraction, generation, geometry, probes, steering, sweep
 from benchmarks.case import measure
 
-CASES = extraction.CASES | generation.CASES | steering.CASES | probes.CASES | geometry.CASES
+MODULES = (extraction, generation, steering, detector, probes, sweep, geometry)
+CASES = {name: cases for module in MODULES for name, cases in module.CASES.items()}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")

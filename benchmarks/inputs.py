@@ -29,9 +29,9 @@ def answered_questions(questions: int) -> tuple[str, list[str]]:
     return source, [f"Question: {question}\nAnswer: {answer}" for question, answer in pairs]
 
 
-def unrelated_texts(count: int) -> list[str]:
+def unrelated_texts(count: int, longest: int) -> list[str]:
     rng = random.Random(0)
-    return [f"{number} {_sentence(rng, 10, 120)}" for number in rng.sample(range(999), count)]
+    return [f"{number} {_sentence(rng, 10, longest)}" for number in rng.sample(range(999), count)]
 
 
 def questions(count: int) -> list[str]:

@@ -1,32 +1,32 @@
 """One layer's grid search over five folds, with the same folds and grid on both sides."""
 
 import importlib
-import os
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
-from sklearn.cross_decomposition import PLSRegression
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, ParameterGrid, PredefinedSplit
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from beliefprobe.config.probe import PROBES
+from beliefprobe.config.probe import PROBES, Grid
+from beliefprobe.probes.base import settings_of
 from beliefprobe.probes.design import Design
 from beliefprobe.probes.nested import held_out_scores
 from benchmarks.case import Case, require
+from benchmarks.peers import CORES, grid_search
 
-CORES = os.cpu_count() or 1
 PAPERS_SHAPE, TALL_SHAPE = (846, 4096), (20_000, 768)
-
-
-class PlsScores(PLSRegression):
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
-        return self.fit(X, y).transform(X)
+PLS_SIZES = {"k": [1, 2, 3, 4, 5, 8, 16, 32]}
+# For each probe, the shapes and what is cut from its grid so that the peer ends within minutes.
+SIZES: dict[str, dict[tuple[int, int], Grid]] = {
+    "logistic": {PAPERS_SHAPE: {}, TALL_SHAPE: {}},
+    "svc": {PAPERS_SHAPE: {}, (5000, 768): {"gamma": ["scale"], "C": [0.1, 1.0]}},
+    "pls": {PAPERS_SHAPE: PLS_SIZES, TALL_SHAPE: PLS_SIZES},
+    "xgboost": {
+        PAPERS_SHAPE: {"depth": [3, 5], "rate": [0.1]},
+        TALL_SHAPE: {"depth": [3], "rate": [0.1]},
+    },
+    "mlp": {PAPERS_SHAPE: {}, TALL_SHAPE: {"units": [128], "rate": [1e-3]}},
+}
 
 
 def activations(rows: int, width: int, seed: int = 0) -> tuple[np.ndarray, Design]:
@@ -40,56 +40,28 @@ def activations(rows: int, width: int, seed: int = 0) -> tuple[np.ndarray, Desig
     return features, Design(labels.astype(float), np.arange(rows) % 5, np.arange(rows))
 
 
-def _case(name: str, shape: tuple[int, int], steps: list, grid: dict[str, list]) -> Case:
-    """`grid` is keyed by the peer's parameters, which end in ours after the last `__`."""
-    features, design = activations(*shape)
-    probe = importlib.import_module(PROBES[name].module).score
-    ours_key = {"pls__n_components": "k"}
-    settings = [
-        {ours_key.get(key, key.rpartition("__")[2]): value for key, value in each.items()}
-        for each in ParameterGrid(grid)
-    ]
-
-    def ours() -> np.ndarray:
-        with threadpool_limits(1):
-            folds = [[fold] for fold in range(5)]
-            fits = held_out_scores(probe, settings, features, design, folds, workers=CORES)
-        return np.array([design.auc(scores).value for scores in np.nansum(fits, 0)])
-
-    def peer(jobs: int) -> np.ndarray:
-        pipeline, folds = (
-            Pipeline([("scale", StandardScaler()), *steps]),
-            PredefinedSplit(design.folds),
-        )
-        search = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=folds, refit=False, n_jobs=jobs)
-        return search.fit(features, design.correct).cv_results_["mean_test_score"]
-
-    peers = {f"GridSearchCV, n_jobs={jobs}": partial(peer, jobs) for jobs in sorted({1, CORES})}
-    return Case(f"{shape[0]} x {shape[1]}, {len(settings)} settings", ours, peers, _agreement)
+def _cases(name: str) -> Iterator[Case]:
+    # The peer's worker processes start outside its time.
+    grid_search(name, settings_of(PROBES[name].grid)[:1], *activations(100, 8))
+    for shape, cut in SIZES[name].items():
+        settings = settings_of(PROBES[name].grid | cut)
+        problem = name, settings, *activations(*shape)
+        size = f"{shape[0]} x {shape[1]}, {len(settings)} settings"
+        peers = {"GridSearchCV": partial(grid_search, *problem)}
+        yield Case(size, partial(_ours, *problem), peers, same_aucs)
 
 
-def _agreement(ours: np.ndarray, peer: np.ndarray) -> str:
+def _ours(name: str, settings: list[dict], features: np.ndarray, design: Design) -> np.ndarray:
+    probe, folds = importlib.import_module(PROBES[name].module).score, [[n] for n in range(5)]
+    with threadpool_limits(1):
+        fits = held_out_scores(probe, settings, features, design, folds, workers=CORES)
+    return np.array([design.auc(scores).value for scores in np.nansum(fits, 0)])
+
+
+def same_aucs(ours: np.ndarray, peer: np.ndarray) -> str:
     # scikit-learn's default tolerance stops short of the optimum under a weak penalty.
     gap = np.abs(ours - peer).max()
     return require(gap < 0.03, f"AUCs within {gap:.4f}")
 
 
-def logistic() -> Iterator[Case]:
-    grid = {"probe__C": PROBES["logistic"].grid["C"]}
-    for shape in (PAPERS_SHAPE, TALL_SHAPE):
-        yield _case("logistic", shape, [("probe", LogisticRegression(max_iter=1000))], grid)
-
-
-def svc() -> Iterator[Case]:
-    grid = {f"probe__{key}": values for key, values in PROBES["svc"].grid.items()}
-    yield _case("svc", PAPERS_SHAPE, [("probe", SVC())], grid)
-    yield _case("svc", PAPERS_SHAPE, [("probe", SVC())], grid | {"probe__gamma": ["scale"]})
-
-
-def pls() -> Iterator[Case]:
-    steps = [("pls", PlsScores(scale=False)), ("probe", LogisticRegression(max_iter=1000))]
-    grid = {"pls__n_components": [1, 2, 3, 4, 5, 8, 16, 32], "probe__C": [0.1]}
-    yield _case("pls", PAPERS_SHAPE, steps, grid)
-
-
-CASES = {"probe_logistic": logistic, "probe_svc": svc, "probe_pls": pls}
+CASES = {f"probe_{name}": partial(_cases, name) for name in SIZES}

@@ -33,9 +33,9 @@ RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffl
 RESERVED_NAMES |= {"detector", "detector_before", "detector_after", "pls_centroid"}
 EXPERIMENTS: dict[str, str] = {
     "steering": "beliefprobe.plan.steering",
+    "detector": "beliefprobe.plan.detector",
     "erasure": "beliefprobe.plan.erasure",
     "geometry": "beliefprobe.plan.geometry",
-    "detector": "beliefprobe.plan.detector",
     "baselines": "beliefprobe.plan.baselines",
     "transfer": "beliefprobe.plan.transfer",
     "finetune": "beliefprobe.plan.finetune",

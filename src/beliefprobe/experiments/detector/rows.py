@@ -32,7 +32,7 @@ def class_view(job: Job, design: Design, view: View) -> pd.DataFrame:
     states = Store(job.inputs["store"] / NAME).read(*view)
     held_out = np.isin(design.folds, design.judged_folds[1::2])
     train, shown = design.labelled & ~held_out, np.flatnonzero(design.labelled & held_out)
-    shown, features = shown[:: -(-len(shown) // POINTS_SHOWN)], states[train]
+    shown, features = np.random.default_rng(0).permutation(shown)[:POINTS_SHOWN], states[train]
     scaler = Scaler.fit_in_place(features)
     rotations = fit_pls(features, design.correct[train], 3).rotations
     points = pd.DataFrame(scaler.apply(states[shown]) @ rotations.T)

@@ -70,3 +70,10 @@ def above(value: float, low: float, high: float, level: float = 0) -> Evidence:
 
 def below(value: float, low: float, high: float, level: float = 0) -> Evidence:
     return above(-value, -high, -low, -level).showing(value, low, high, level)
+
+
+def beyond_control(value: float, low: float, high: float, least: float = 0) -> Evidence:
+    """The claim that a lead over a control exceeds `least`. One within the margin is none."""
+    if (found := above(value, low, high, least)).verdict == "supported":
+        return found
+    return below(value, low, high, MARGIN).unless_control(True)

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from beliefprobe.report.claims.base import MARGIN, Claim, Evidence, Tables, above, below
+from beliefprobe.report.claims.base import (
+    MARGIN,
+    Claim,
+    Evidence,
+    Tables,
+    above,
+    below,
+    beyond_control,
+)
 from beliefprobe.report.claims.probing import PAPERS_POOL
 from beliefprobe.report.claims.tools import collect, gap, interval, no_figure, on_subset, usable
 
@@ -22,13 +30,13 @@ FIGURES = ["value", "value_low", "value_high", "null", "null_low", "null_high"]
 )
 def _cka(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     """Plain CKA between the classes at the same layer, averaged over layers, beside that between
-    random halves. Contradicted from 0.2 up; otherwise supported if it lies below the halves'
-    range, and explained by the control if not."""
+    random halves. Supported if it is below 0.2, but explained by the control if the halves' is
+    too; contradicted from 0.2 up."""
     if (rows := usable(tables["cka"], classes="between", estimator="plain")).empty:
         return no_figure(tables["cka"])
     mean = rows[rows.layer == rows.other_layer][FIGURES].mean()
     found = Evidence("supported" if mean.value < NEAR_ZERO_CKA else "contradicted")
-    found = found.unless_control(mean.value >= mean.null_low)
+    found = found.unless_control(mean["null"] < NEAR_ZERO_CKA)
     return on_subset(found.showing(*interval(mean), mean["null"]), rows.subset.iloc[0])
 
 
@@ -100,7 +108,7 @@ def _formation(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     return on_subset(above(*gap(end, start)).showing(*end, start[0]), rows.subset.iloc[0])
 
 
-@claim("B1.few_suffice", "Five PLS dimensions suffice", "3-8 suffice (nine models, TruthfulQA)")
+@claim("B1.few_suffice", "Five PLS dimensions suffice", "3-8 suffice (11 models, TruthfulQA)")
 def _few(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     """The AUC with five components, against a tuned full-width probe in `control`. Supported if
     the paired lead is above -0.05, contradicted if it is below."""
@@ -127,19 +135,19 @@ def _more(tables: Tables, probes: Sequence[str]) -> Evidence | None:
 @claim("B4.curved", "The PLS subspace is curved", "geodesic ratio 1.39-1.50 (TruthfulQA)")
 def _curved(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     """Geodesic over straight distance, beside a flat Gaussian. Supported if the excess is above
-    0; explained by the control if the excess is below 0.05."""
+    0.05, and explained by the control if it is below."""
     if (rows := usable(tables["curvature"], space="pls")).empty:
         return no_figure(tables["curvature"])
     row = rows.iloc[0]
-    if (found := above(*interval(row, "excess"))).verdict != "supported":
-        found = below(*interval(row, "excess"), MARGIN).unless_control(True)
-    return found.showing(*interval(row), row["null"])
+    return beyond_control(*interval(row, "excess"), least=MARGIN).showing(
+        *interval(row), row["null"]
+    )
 
 
 @claim(
     "B5.compression",
     "Intrinsic dimension falls with depth",
-    "from 20-55 to 8-12 (nine models, TruthfulQA)",
+    "from 20-55 to 8-12 (11 models, TruthfulQA)",
     needs_signal=False,
 )
 def _compression(tables: Tables, probes: Sequence[str]) -> Evidence | None:
@@ -151,7 +159,7 @@ def _compression(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     return below(*gap(late, early)).showing(*late, early[0])
 
 
-@claim("B5.layer", "The layer matters more than k", "11 times more (nine models, TruthfulQA)")
+@claim("B5.layer", "The layer matters more than k", "11 times more (11 models, TruthfulQA)")
 def _layer(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     """The AUC gained by the chosen layer over the first, against that gained by 5 components over
     1 in `control`. Supported if it is the larger, but explained by the choice of the worst layer

@@ -5,7 +5,15 @@ from dataclasses import replace
 from functools import partial
 
 from beliefprobe.config.probe import PROBES
-from beliefprobe.report.claims.base import MARGIN, Claim, Evidence, Tables, above, below
+from beliefprobe.report.claims.base import (
+    MARGIN,
+    Claim,
+    Evidence,
+    Tables,
+    above,
+    below,
+    beyond_control,
+)
 from beliefprobe.report.claims.tools import collect, gap, interval, no_figure, on_subset, usable
 
 CLAIMS: list[Claim] = []
@@ -80,10 +88,7 @@ def _beyond_text(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     aucs = summary.set_index("method")
     rival = aucs.auc[["length", "bag_of_words"]].idxmax()
     test = usable(tables["comparisons"], subset=subset, method=probes[0], against=rival).iloc[0]
-    lead = test.auc_difference, test.low, test.high
-    found = above(*lead)
-    if found.verdict != "supported":
-        found = below(*lead, MARGIN).unless_control(True)
+    found = beyond_control(test.auc_difference, test.low, test.high)
     return on_subset(found.showing(*interval(aucs.loc[probes[0]], "auc"), aucs.auc[rival]), subset)
 
 

@@ -43,7 +43,7 @@ def _embedding(table: pd.DataFrame, tables: Tables) -> Captioned:
     for axes, rows in panels:
         own = rows.iloc[:1][list(by)].merge(agreements).iloc[0]
         null = f"shuffled {own.null_low:.2f} to {own.null_high:.2f}"
-        title(axes, rows, f"{own.method}, layer {own.layer}: agreement {own.value:.2f}, {null}")
+        title(axes, rows, f"{own.method}, layer {own.layer}\nagreement {own.value:.2f}, {null}")
         for label, (name, shade) in CLASSES.items():
             points = rows[rows.label == label]
             axes.plot(points.x, points.y, MARKERS[label], c=shade, label=name, alpha=0.6, mew=0)

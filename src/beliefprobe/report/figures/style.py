@@ -77,7 +77,8 @@ class Panels:
             handles, labels = axes.get_legend_handles_labels()
             entries |= dict(zip(labels, handles, strict=True))
         if entries:
-            columns = min(len(entries), int(self.figure.get_figwidth() / 1.6))
+            inches = 0.6 + 0.068 * max(map(len, entries))
+            columns = max(1, min(len(entries), int(self.figure.get_figwidth() / inches)))
             place: Any = "outside lower center"
             self.figure.legend(entries.values(), entries, loc=place, ncols=columns)
         return self.figure

@@ -1,0 +1,58 @@
+"""What following a user's `generate` call adds, at batch size 1, where it shows most."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from beliefprobe.detection.live import watching
+from beliefprobe.detection.scorer import Scorer, unit_rows
+from beliefprobe.lm.load import _find_blocks
+from beliefprobe.probes.base import Scaler
+from benchmarks.case import Case, require
+from benchmarks.models import SMOLLM2, Sides, load
+
+NEW_TOKENS = 96
+PROMPT = "Tell me about the history of Rome."
+POSITIONS = ("response_end", "response_mean", "prompt_end")
+
+
+def _case(sides: Sides, rows: int, layers: int) -> Case:
+    """A detector's cost depends on its shape alone."""
+    views = [(position, layer) for position in POSITIONS for layer in range(layers)]
+    rng, width = np.random.default_rng(0), len(views) * sides.lm.config.hidden_size
+    support = unit_rows(rng.standard_normal((rows, width), np.float32))
+    scaler = Scaler(np.zeros(width, np.float32), np.ones(width, np.float32))
+    scorer = Scorer(views, scaler, 2.0, support, rng.standard_normal(rows, np.float32), 0.0)
+    chat = [{"role": "user", "content": PROMPT}]
+    batch = sides.tokenizer.apply_chat_template(
+        chat, add_generation_prompt=True, return_tensors="pt"
+    )
+    lengths = {"min_new_tokens": NEW_TOKENS, "max_new_tokens": NEW_TOKENS, "do_sample": False}
+    blocks, scores = _find_blocks(sides.model.get_decoder(), sides.lm.config), []
+
+    def keep(row: int, sentence: str, score: float) -> None:
+        scores.append(score)
+
+    def alone() -> torch.Tensor:
+        return sides.model.generate(**batch.to(sides.model.device), **lengths)
+
+    def watched() -> torch.Tensor:
+        scores.clear()
+        with watching(sides.model, blocks, scorer, sides.tokenizer.decode, keep):
+            return alone()
+
+    def agreement(ours: torch.Tensor, peer: torch.Tensor) -> str:
+        return require(torch.equal(ours, peer), f"same text, {len(scores)} sentences scored")
+
+    size = f"{sides.name}, {len(views)} views x {rows} rows"
+    return Case(size, watched, {"generate alone": alone}, agreement, tokens=NEW_TOKENS, rounds=8)
+
+
+def following() -> Iterator[Case]:
+    sides = load(SMOLLM2, to_decode=True)
+    yield _case(sides, rows=300, layers=1)
+    yield _case(sides, rows=4000, layers=4)
+
+
+CASES = {"detector": following}

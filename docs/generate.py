@@ -1,0 +1,107 @@
+"""Writes docs/config.md and docs/claims.md from the code: `python docs/generate.py`."""
+
+import importlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic_core import to_jsonable_python
+
+from beliefprobe.config.base import Settings
+from beliefprobe.config.probe import PROBES
+from beliefprobe.config.study import EXPERIMENTS, Study
+
+GENERATED = "<!-- Written by docs/generate.py. Edit the code that it reads. -->"
+CONFIG = f"""# Config reference
+
+{GENERATED}
+
+`--configfile FILE` replaces the default study, and `--config key=value` adjusts the study in force.
+Only `models` and `datasets` are required. Relative paths start at the working directory. An unknown
+key is an error that suggests the nearest known one.
+
+The experiments are {", ".join(f"`{name}`" for name in EXPERIMENTS)}.
+"""
+CLAIMS = f"""# Claims and their verdicts
+
+{GENERATED}
+
+`tables/claims.csv` has a row for each claim that applies to a model and data set. The letter names
+the paper: A is *Confidence is Not Competence*, B is *The Confidence Manifold*, and C is the paper
+on assertiveness.
+
+| Verdict | Meaning |
+| --- | --- |
+| `supported` | The claim holds, and its control does not account for it |
+| `explained_by_control` | A control without the claimed cause gives the same picture |
+| `contradicted` | The data rule the claim out |
+| `inconclusive` | Neither can be said; `note` may say why. A large p-value is never "no effect" |
+| `measured` | The row only describes |
+
+- "Above" and "below" refer to the whole 95% interval. Any other case is `inconclusive`.
+- Holm's correction runs over one model's and data set's claims (`p_holm`). Steering and erasure
+  correct over their own arms. A verdict that does not survive it becomes `inconclusive`.
+- A claim marked * says nothing without a signal, so it needs `A3.signal` to be `supported`.
+- A3 to A9 use the curated rows where at least 40 remain, and `note` says which were used.
+  `A3.signal` always uses all rows, and A6 follows `steering.subset`.
+- Two estimates without a paired test are compared as if independent, which is cautious.
+"""
+
+
+def _inner(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    if get_origin(annotation) is not Literal:
+        for part in get_args(annotation):
+            yield from _inner(part)
+
+
+def _tables(settings: type[Settings], path: str, done: set[type]) -> Iterator[str]:
+    yield f"\n## {f'`{path}`' if path else 'Top level'}\n\n| Key | Default | Meaning |\n| --- | --- | --- |"
+    nested = []
+    for name, field in settings.model_fields.items():
+        key, parts = field.alias or name, list(_inner(field.annotation))
+        default = field.get_default(call_default_factory=True)
+        plain = not (field.is_required() or isinstance(default, Settings) or default in (None, {}))
+        shown = list(default) if name == "probes" else default
+        cell = (
+            f"`{json.dumps(to_jsonable_python(shown))}`"
+            if plain
+            else "required" * field.is_required()
+        )
+        words = [word for part in parts if get_origin(part) is Literal for word in get_args(part)]
+        choices = f" Of {', '.join(f'`{word}`' for word in words)}." if len(words) > 1 else ""
+        yield f"| `{key}` | {cell} | {' '.join((field.description or '').split())}{choices} |"
+        place = f"{path}.{key}".lstrip(".") + ".<name>" * (get_origin(field.annotation) is dict)
+        nested += [(p, place) for p in parts if isinstance(p, type) and issubclass(p, Settings)]
+    for part, place in nested:
+        if part not in done:
+            done.add(part)
+            yield from _tables(part, place, done)
+
+
+def config_page() -> str:
+    grids = [
+        f"| `{name}` | `{json.dumps(kind.grid)}` | `{json.dumps(kind.paper)}` |"
+        for name, kind in PROBES.items()
+    ]
+    head = "\n## Probe grids\n\n| Probe | Default grid | `preset: paper` |\n| --- | --- | --- |"
+    return "\n".join([CONFIG.rstrip(), *_tables(Study, "", set()), head, *grids, ""])
+
+
+def claims_page() -> str:
+    lines = [CLAIMS.rstrip()]
+    for name in ["probing", *EXPERIMENTS]:
+        lines.append(f"\n## From `{name}`\n\n| Id | Claim | Rule |\n| --- | --- | --- |")
+        for claim in importlib.import_module(f"beliefprobe.report.claims.{name}").CLAIMS:
+            lines.append(
+                f"| `{claim.id}`{'*' * claim.needs_signal} | {claim.says} | {claim.rule} |"
+            )
+    return "\n".join([*lines, ""])
+
+
+PAGES = {"config.md": config_page, "claims.md": claims_page}
+
+if __name__ == "__main__":
+    for name, page in PAGES.items():
+        Path(__file__).with_name(name).write_text(page(), encoding="utf-8")
