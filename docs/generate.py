@@ -57,7 +57,8 @@ def _inner(annotation: Any) -> Iterator[Any]:
 
 
 def _tables(settings: type[Settings], path: str, done: set[type]) -> Iterator[str]:
-    yield f"\n## {f'`{path}`' if path else 'Top level'}\n\n| Key | Default | Meaning |\n| --- | --- | --- |"
+    yield f"\n## `{path}`" if path else "\n## Top level"
+    yield "\n| Key | Default | Meaning |\n| --- | --- | --- |"
     nested = []
     for name, field in settings.model_fields.items():
         key, parts = field.alias or name, list(_inner(field.annotation))
