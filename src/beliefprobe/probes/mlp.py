@@ -44,23 +44,38 @@ def _train(
 ) -> np.ndarray:
     features, labels = fitting
     torch.manual_seed(seed)
-    network = nn.Sequential(
-        nn.Linear(features.shape[1], setting["units"]),
-        nn.ReLU(),
-        nn.Linear(setting["units"], 1),
-        nn.Flatten(0),
-    ).to(features.device)
-    optimiser = torch.optim.Adam(network.parameters(), setting["rate"], fused=True)
+    first = nn.Linear(features.shape[1], setting["units"]).to(features.device)
+    rest = nn.Sequential(nn.ReLU(), nn.Linear(setting["units"], 1), nn.Flatten(0)).to(
+        features.device
+    )
+    optimiser = torch.optim.Adam(
+        [*first.parameters(), *rest.parameters()], setting["rate"], fused=True
+    )
+    weights = first.weight.detach()
+
+    def logits(rows: Tensor) -> Tensor:
+        return rest(_product(rows, weights) + first.bias).detach()
+
     best_loss, best_epoch, scores = np.inf, 0, torch.zeros(len(queries))
     for epoch in range(setting["epochs"]):
         for batch in torch.randperm(len(features)).split(BATCH_ROWS):
             optimiser.zero_grad()
-            log_loss(network(features[batch]), labels[batch]).backward()
+            rows = features[batch]
+            # The wide layer is nearly all of the work, so its gradient takes the fast product too.
+            hidden = _product(rows, weights).requires_grad_()
+            log_loss(rest(hidden + first.bias), labels[batch]).backward()
+            first.weight.grad = _product(hidden.grad.T, rows.T)  # type: ignore[union-attr]
             optimiser.step()
-        with torch.no_grad():
-            loss = log_loss(network(validation[0]), validation[1]).item()
-            if loss < best_loss:
-                best_loss, best_epoch, scores = loss, epoch, network(queries)
+        loss = log_loss(logits(validation[0]), validation[1]).item()
+        if loss < best_loss:
+            best_loss, best_epoch, scores = loss, epoch, logits(queries)
         if epoch - best_epoch >= setting["patience"]:
             break
     return scores.cpu().numpy()
+
+
+def _product(rows: Tensor, weights: Tensor) -> Tensor:
+    """With AVX-512, oneDNN's product is up to twice as fast as torch's default."""
+    if rows.is_cpu and torch.backends.cpu.get_cpu_capability() == "AVX512":
+        return torch.ops.mkldnn._linear_pointwise(rows, weights, None, "none", [], "")
+    return rows @ weights.T
