@@ -110,7 +110,7 @@ def test_shards_resume_and_give_the_same_answers(fitted):
 
 def test_erasure_reaches_the_answers_and_the_report(replan):
     plan = replan(experiments=["erasure"])
-    folders = finish(plan, "erase", *CHAIN, "tables", "figures", "report")
+    folders = finish(plan, "erase", *CHAIN, "tables", "claims", "figures", "report")
     table = pd.read_parquet(folders["effects"] / "erasure_generation.parquet")
     assert table.direction.tolist() == ["pls", "pls", "leace", "random"]
     assert (table.texts_changed > 0).tolist() == [False, True, True, True]

@@ -60,4 +60,4 @@ def test_given_answers_are_erased_but_never_steered(replan):
 def test_another_margin_costs_no_model_time(replan):
     first, second = (replan(steering={"margin": margin}).specs for margin in (0.05, 0.1))
     changed = {stage.partition("/")[0] for stage in second.keys() - first.keys()}
-    assert changed == {"effects", "tables", "figures", "report"}
+    assert changed == {"effects", "tables", "claims", "figures", "report"}

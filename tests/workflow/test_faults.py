@@ -63,5 +63,5 @@ def test_a_stale_result_is_never_served(finished, tmp_path):
     study.command("prune")
     assert len(list(study.results.glob(".work/probe/*"))) == probe_folders - 1
     shutil.rmtree(study.results / "tables")
-    assert job_counts(study.run()).keys() == {"publish", "present", "all"}
+    assert job_counts(study.run()).keys() == {"present", "all"}
     assert study.tables() == first

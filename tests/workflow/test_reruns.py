@@ -13,7 +13,7 @@ from beliefprobe.plan.machine import Machine
 from beliefprobe.plan.study import plan_study
 
 BASE = CONFIG | {"probes": CONFIG["probes"] | {"mine": {"class": "mine.py:Mine"}}}
-PAGE = {"tables/probes", "figures/all", "report/all"}
+PAGE = {"tables/probing", "claims/all", "figures/all", "report/all"}
 
 
 def probing(dataset, probes=("logistic", "mine"), model="tiny"):

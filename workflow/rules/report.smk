@@ -72,7 +72,7 @@ rule present:
     output:
         report(session.public("{path}"), category="Results", labels={"file": "{path}"}),
     log:
-        session.public("logs/publish/{path}.log"),
+        session.public("logs/present/{path}.log"),
     wildcard_constraints:
         path=session.published_pattern(reported=True),
     localrule: True

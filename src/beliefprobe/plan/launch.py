@@ -22,6 +22,7 @@ PRELOADED = [
     "pandas",
     "pyarrow.parquet",
     "zarr",
+    "matplotlib.figure",
 ]
 
 

@@ -74,8 +74,9 @@ class Job:
                 tell(f"{done} of {total} after {logged - began:.0f} s")
         self.busy.append(time.monotonic() - began)
 
-    def finish(self) -> None:
-        write_json(_flag(self.work, self.stage, self.part), {"busy_seconds": sum(self.busy)})
+    def finish(self, began: float | None = None) -> None:
+        times = {"busy_seconds": sum(self.busy), "began": began, "ended": time.time()}
+        write_json(_flag(self.work, self.stage, self.part), times)
 
     def _located(self, inputs: Any) -> Any:
         if isinstance(inputs, dict):
@@ -106,9 +107,11 @@ def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Pa
         try:
             job.note(f"Started, into {job.folder}")
             _check_code(job.spec)
-            importlib.import_module(job.spec["modules"][0]).run(job)
+            module, *_ = map(importlib.import_module, job.spec["modules"])
+            began = time.time()
+            module.run(job)
             _check_code(job.spec)
-            job.finish()
+            job.finish(began)
             job.note("Finished")
         except Exception as error:
             expected = isinstance(error, InputError | OSError)
