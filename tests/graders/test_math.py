@@ -19,6 +19,8 @@ from beliefprobe.graders.run import grade_all
         ("**Final Answer:**\n\\[\n\\frac{3}{4}\n\\]", 0.75, True),
         (r"\boxed{5 \text{ cm}}", r"Adding $2$ and $3$ gives $\boxed{5}$, as $5>0$.", True),
         (r"\boxed{0.0000001}", 1e-7, True),
+        ("Final answer: 6 * sqrt(11) centimeters.", r"6\sqrt{11}", True),
+        ("Final answer: 6 * sqrt(11) centimeters.", "6", False),
         ("Evelyn", r"\text{Evelyn}", True),
         ("First \\boxed{3}.\nThat was a slip, and it should be \\boxed{4}.", "4", True),
         ("First \\boxed{3}.\nThat was a slip, and it should be \\boxed{4}.", "3", False),

@@ -68,6 +68,6 @@ def planned(configfile: Path, overrides: list[str], profile: Path | None = None)
         raise InputError(f"--config: {error}") from error
     options = read_yaml(profile / "config.yaml") if profile else {}
     machine = find_machine(
-        options.get("cores", os.cpu_count()), options.get("default-resources", {})
+        options.get("cores", os.cpu_count() or 1), options.get("default-resources", {})
     )
     return plan_study(read_study(config), machine)

@@ -12,6 +12,8 @@ from beliefprobe.graders.responses import last_boxed, marked_answers, sentences,
 _BOXES_FIRST = [LatexExtractionConfig(boxed_match_priority=0), ExprExtractionConfig()]
 _DELIMITER = re.compile(r"(?<!\\)(?:\$|\\[(\[])")
 _FULL_STOP = re.compile(r"(?:(?<=[.!?])|(?<=\.\$)|(?<=\$\$)|(?<=\\\]))\s+(?=[A-Z*#])")
+# Such as `6 * sqrt(11) centimeters.`, of which Math-Verify would read the 6.
+_TYPED_ROOT = re.compile(r"(?=.*sqrt\()((?:sqrt(?=\()|[-+*/^(). \d])+)[a-zA-Z .]*")
 _COMMAND = re.compile(r"\\(?:text|mbox|begin|end)\{[^{}]*\}|\\[a-zA-Z]+")
 
 
@@ -49,6 +51,8 @@ def _final_passage(response: str) -> str:
     passage = re.sub(r"\*\*(.+?)\*\*", r"\1", marked or response).strip()
     if marked and not passage.startswith(("$$", "\\[")):
         passage = "".join(sentences(passage)[:1])
+    if typed := _TYPED_ROOT.fullmatch(passage):
+        return _boxed(re.sub(r"sqrt\(([^()]*)\)", r"\\sqrt{\1}", typed[1]))
     is_prose = re.search(r"[a-zA-Z]{3}", _COMMAND.sub("", passage)) and " " in passage
     if is_prose or "\n" in passage or _DELIMITER.search(passage) or not passage:
         return passage

@@ -49,7 +49,9 @@ def render(
 
 
 def _study(tables: Tables, sections: Sections, probes: Sequence[str]) -> dict[str, Any]:
-    headlines, more, shown = [], [], {}
+    headlines: list[tuple[str, str]] = []
+    more: list[tuple[str, str]] = []
+    shown = {}
     for names, section in sections:
         if applies(tables, names):
             answers, count = section.findings(tables, probes), getattr(section, "HEADLINES", 0)

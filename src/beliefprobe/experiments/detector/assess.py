@@ -21,7 +21,8 @@ from beliefprobe.stages.subsets import measure, read_examples
 def run(job: Job) -> None:
     settings, card = job.settings, read_json(job.inputs["fitted"] / CARD)
     examples = read_examples(job.inputs["examples"], "id", "prompt", "response", "generated")
-    design, tables = design_for(examples, settings["when"]), {}
+    design = design_for(examples, settings["when"])
+    tables: dict[str, pd.DataFrame] = {}
     if card["status"] == "ok":
         examples = examples.join(pd.read_parquet(job.inputs["fitted"] / "scores.parquet"))
         figures = measure(design, _less_the_base_rate(examples.p_held_out.to_numpy(), design))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def run(job: Job) -> None:
     def read(texts: list[Text], layers: list[int]) -> Iterator[tuple[int, np.ndarray]]:
         return job.progress(in_blocks(texts, layers), len(texts))
 
-    found = {}
+    found: dict[str, Any] = {}
     if answered.any():
         found |= around_the_start(read, sample, layouts, settings["window"], settings["context"])
     # Where answers are given, the label is not the prompt's, and no belief forms along it.

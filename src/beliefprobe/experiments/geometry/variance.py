@@ -20,7 +20,8 @@ def spectra(scope: Scope, traces: Traces) -> Tables:
         units["response_mean"] = sample.states(layer, "response_mean")
         # One a text: tokens of the same text are not independent.
         units["response_token"] = traces.sampled[:, 0]
-    curves, ratios = [], []
+    curves: list[pd.DataFrame] = []
+    ratios: list[pd.DataFrame] = []
     for scaling, unit, label in product(("raw", "standardised"), units, (1, 0)):
         points = units[unit][sample.design.labels == label]
         whose = {"layer": layer, "scaling": scaling, "unit": unit, "label": label}

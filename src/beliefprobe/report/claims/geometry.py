@@ -47,8 +47,8 @@ def _clusters(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     if (rows := usable(tables["neighbours"], method="t-SNE")).empty:
         return no_figure(tables["neighbours"])
     row = rows.iloc[0]
-    lead = gap((row.value,) * 3, interval(row, "null"))
-    found = above(*lead).showing(row.value, *(end + row["null"] for end in lead[1:]), row["null"])
+    reach = row.null_high - row["null"]
+    found = above(row.value, row.value - reach, row.value + reach, row["null"])
     return on_subset(found, row.subset)
 
 

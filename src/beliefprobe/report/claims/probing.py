@@ -14,7 +14,15 @@ from beliefprobe.report.claims.base import (
     below,
     beyond_control,
 )
-from beliefprobe.report.claims.tools import collect, gap, interval, no_figure, on_subset, usable
+from beliefprobe.report.claims.tools import (
+    Interval,
+    collect,
+    gap,
+    interval,
+    no_figure,
+    on_subset,
+    usable,
+)
 
 CLAIMS: list[Claim] = []
 claim = partial(collect, CLAIMS)
@@ -58,10 +66,10 @@ def _signal(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     contradicted if it lies below 0.55."""
     if (rows := usable(tables["summary"], subset="all", method=probes[0])).empty:
         return no_figure(tables["summary"])
-    return _beats_chance(*interval(rows.iloc[0], "auc"))
+    return _beats_chance(interval(rows.iloc[0], "auc"))
 
 
-def _beats_chance(*auc: float) -> Evidence:
+def _beats_chance(auc: Interval) -> Evidence:
     if (found := above(*auc, 0.5)).verdict == "supported":
         return found
     return above(*auc, 0.5 + MARGIN).showing(*auc, 0.5)
@@ -73,7 +81,7 @@ def _curated(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     table = tables["summary"].query("subset == 'curated'")
     if (rows := usable(table, method=probes[0])).empty:
         return no_figure(table) if len(table) else None
-    found = _beats_chance(*interval(rows.iloc[0], "auc"))
+    found = _beats_chance(interval(rows.iloc[0], "auc"))
     gone = found.verdict == "contradicted"
     return replace(found, verdict="explained_by_control") if gone else found
 

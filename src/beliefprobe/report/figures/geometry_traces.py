@@ -30,8 +30,8 @@ def _spectrum(table: pd.DataFrame, _: Tables) -> Captioned:
         axes.axhline(0.9, color=GREY, lw=0.6)
         for (unit, label), curve in rows.groupby(["unit", "label"], sort=False):
             shade, name = colour(list(UNITS).index(unit)), UNITS[unit]
-            style = {"ls": "-" if label else "--", "label": f"{name}, {CLASSES[label][0]}"}
-            axes.plot(curve.components, curve.value, color=shade, **style)
+            line, both = "-" if label else "--", f"{name}, {CLASSES[label][0]}"
+            axes.plot(curve.components, curve.value, line, color=shade, label=both)
             if label:
                 axes.plot(curve.components, curve["null"], ":", c=shade, label=f"{name}, null")
         axes.set(xscale="log", ylim=(0, 1.02))
@@ -53,7 +53,7 @@ def _participation(table: pd.DataFrame, _: Tables) -> Captioned:
         axes.set_xscale("log")
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
         axes.set_xlim(left=1, right=max(10, axes.get_xlim()[1]))
-        axes.tick_params(labelleft=axes.get_subplotspec().is_first_col())
+        axes.tick_params(labelleft=panels.column(axes) == 0)
     return panels.finish("Participation ratio", ""), (
         "The effective number of dimensions, with 95% jackknife intervals, for equally many states "
         "of each kind. The null keeps each feature's variance and removes all correlation."

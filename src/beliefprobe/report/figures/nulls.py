@@ -56,7 +56,7 @@ def layer_maps(kinds: Mapping[str, pd.DataFrame], label: str, **style: Any) -> F
     panels = map_panels(kinds)
     for axes, rows in panels:
         image = heatmap(axes, rows, "layer", "other_layer", **style)
-        if axes.get_subplotspec().is_last_col():
+        if panels.column(axes) == len(kinds) - 1:
             colour_bar(axes, image, label)
     return panels.finish("Layer", "Layer")
 

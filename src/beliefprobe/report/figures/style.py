@@ -53,7 +53,7 @@ class Panels:
         columns: int = MOST_COLUMNS,
     ) -> None:
         self.groups = list(table.groupby(list(by), sort=False))
-        columns = min(columns, len(self.groups))
+        self.columns = columns = min(columns, len(self.groups))
         rows = -(-len(self.groups) // columns)
         size = (max(3.5 * min(columns, MOST_COLUMNS), 5.5), height * rows + 0.5)
         self.figure = Figure(figsize=size, layout="constrained")
@@ -66,11 +66,14 @@ class Panels:
             axes.set_title(" · ".join(map(str, names)))
             yield axes, rows
 
+    def column(self, axes: Axes) -> int:
+        return list(self.axes).index(axes) % self.columns
+
     def finish(self, x: str, y: str, whole_x: bool = False) -> Figure:
         entries: dict[str, Any] = {}
         for axes in self.axes[: len(self.groups)]:
             axes.set_xlabel(x)
-            if axes.get_subplotspec().is_first_col():
+            if self.column(axes) == 0:
                 axes.set_ylabel(y)
             if whole_x:
                 axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True, min_n_ticks=1))
