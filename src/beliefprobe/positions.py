@@ -36,6 +36,16 @@ def _into_question(share: float) -> Callable[[Layout], Span]:
     )
 
 
+def _scored_text(text: Layout) -> Span:
+    """Without the very first token, whose state is so large that it would swamp the mean."""
+    if text.response_length:
+        return (text.prompt_length, text.response_stop)
+    stop = text.question_start + text.question_length or text.prompt_length
+    return (min(max(text.question_start, 1), stop - 1), stop)
+
+
+SCORED = "text_mean"
+"""The position of scored data sets, and of no others unless it is asked for by name."""
 POSITIONS: dict[str, Callable[[Layout], Span]] = {
     "question_10": _into_question(0.1),
     "question_50": _into_question(0.5),
@@ -49,5 +59,6 @@ POSITIONS: dict[str, Callable[[Layout], Span]] = {
     "response_eos": lambda text: _token(
         text.response_stop, len(text.token_ids) > text.response_stop
     ),
+    SCORED: _scored_text,
 }
 ALWAYS_READ = ("prompt_end", "prompt_mean", "response_end", "response_mean")

@@ -34,6 +34,8 @@ class Columns(Settings):
     """A label in which yes means correct."""
     wrong: str | None = None
     """A label in which yes means wrong."""
+    score: str | None = None
+    """A number for the text, such as its assertiveness, in place of a label."""
     group: str | None = None
     """Rows with the same value share a fold."""
     topic: str | None = None
@@ -135,11 +137,16 @@ class DatasetSettings(Settings):
             raise ValueError("`columns` needs either `prompt` or `messages`.")
         if "correct" in roles and "wrong" in roles:
             raise ValueError("`columns` takes `correct` or `wrong`, not both.")
+        if self.scored and (self.labelled or self.grader):
+            raise ValueError("a `score` column takes the place of labels and of a `grader`.")
         if self.labelled and self.grader:
             fix = "set `answers: generate`" if self.given_answers else "drop the label column"
             raise ValueError(f"the data has labels already: drop `grader`, or {fix}.")
-        if not (self.labelled or grader):
-            raise ValueError("name a `correct` or `wrong` column in `columns`, or give a `grader`.")
+        if not (self.labelled or self.scored or grader):
+            raise ValueError(
+                "name a `correct` or `wrong` column in `columns`, or give a `grader`. "
+                "For a number in place of a label, name a `score` column."
+            )
         if grader and grader.name in NEED_A_REFERENCE and "reference" not in roles:
             raise ValueError(f"the grader '{grader.name}' needs `reference` in `columns`.")
         if self.values and not self.labelled:
@@ -169,7 +176,8 @@ class DatasetSettings(Settings):
     @property
     def given_answers(self) -> bool:
         """Whether the rows are a preset's own labelled answers."""
-        own = self.columns.response or self.columns.correct or self.columns.wrong
+        columns = self.columns
+        own = columns.response or columns.correct or columns.wrong or columns.score
         return bool(self.entry and self.entry.given and not own and self.answers != "generate")
 
     @property
@@ -185,17 +193,28 @@ class DatasetSettings(Settings):
         return not self.roles.keys().isdisjoint({"correct", "wrong"})
 
     @property
+    def scored(self) -> bool:
+        return "score" in self.roles
+
+    @property
+    def effective_template(self) -> str | None:
+        """A scored text is no question, so with nothing around it, it is fed as it is."""
+        framed = self.system is not None or self.few_shot or self.message
+        alone = self.roles.keys().isdisjoint({"messages", "context", "response"})
+        return self.template or ("{prompt}" if self.scored and alone and not framed else None)
+
+    @property
     def has_response(self) -> bool:
         return "response" in self.roles or ("messages" in self.roles and self.answers != "generate")
 
     @property
     def generates(self) -> bool:
-        return not (self.combine or self.labelled or self.has_response)
+        return not (self.combine or self.labelled or self.scored or self.has_response)
 
     @property
     def effective_grader(self) -> GraderSettings | None:
         default = self.entry.grader if self.entry else self.synthetic and "number"
-        if self.labelled or self.grader or not default:
+        if self.labelled or self.scored or self.grader or not default:
             return self.grader
         return GraderSettings.model_validate(default)
 

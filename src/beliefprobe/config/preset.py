@@ -20,11 +20,11 @@ class Preset(Settings):
     """The column for each role."""
     given: dict[str, str] = Field(default={})
     """The further roles of a set that comes with labelled answers."""
-    message: str
+    message: str = "{prompt}"
     """The user's turn when the model answers."""
-    grader: str
-    """The default grader."""
-    max_new_tokens: int
+    grader: str | None = None
+    """The default grader; a scored set has none."""
+    max_new_tokens: int = 256
     """The default token limit."""
 
 

@@ -43,5 +43,9 @@ def assign_folds(groups: Sequence[str], seed: int) -> NDArray[np.int64]:
     return np.array([fold_of[group] for group in groups], dtype=np.int64)
 
 
+def fold_count(groups: int) -> int:
+    return groups if groups <= LEAVE_ONE_OUT_UP_TO else FOLDS
+
+
 def _digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode(), digest_size=8).digest()

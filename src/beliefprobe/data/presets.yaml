@@ -130,3 +130,6 @@ fever:
     option."
   grader: choice
   max_new_tokens: 64
+
+assertiveness:
+  columns: {prompt: text, score: assertiveness, group: source}

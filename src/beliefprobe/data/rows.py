@@ -12,6 +12,7 @@ from beliefprobe.data.chats import Turn, read_chat
 from beliefprobe.data.folds import link_groups
 from beliefprobe.data.labels import Labels
 from beliefprobe.data.records import Record, as_structure, as_text, keyword
+from beliefprobe.data.scores import read_scores
 from beliefprobe.data.sources import read_records
 from beliefprobe.data.wording import Wording
 from beliefprobe.errors import InputError
@@ -41,11 +42,16 @@ def load_rows(name: str, settings: DatasetSettings, seed: int) -> pd.DataFrame:
         records = read_records(settings, maker.named_columns(), seed)
         rows = [maker.row(row_id, record) for row_id, record in records]
         _check_ids(rows)
+        if settings.scored:
+            cells = [(row["origin"], row["score"]) for row in rows]
+            for row, score in zip(rows, read_scores(settings.roles["score"], cells), strict=True):
+                row["score"] = score
     except InputError as error:
         raise InputError(f"Data set '{name}': {error}") from error
     if settings.limit and len(rows) > settings.limit:
         rows = _sample_groups(rows, settings.limit, seed)
-    return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)
+    columns = COLUMNS | ({"score": "float64"} if settings.scored else {})
+    return pd.DataFrame(rows, columns=list(columns), dtype=object).astype(columns)
 
 
 class RowMaker:
@@ -85,6 +91,7 @@ class RowMaker:
             "response": response,
             "reference": self._reference(record),
             "label": self.labels.of(record),
+            "score": record.text(self.roles["score"]) if "score" in self.roles else None,
             "group": self._name(record, "group"),
             "topic": self._name(record, "topic"),
         }

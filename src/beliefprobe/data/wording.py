@@ -50,8 +50,8 @@ class Wording:
             raise InputError("`message` is the user's turn, so it cannot hold the response.")
         self.template: Template | None = None
         self.names_response = False
-        if settings.template:
-            whole = Template.parse("template", settings.template)
+        if template := settings.effective_template:
+            whole = Template.parse("template", template)
             self.names_response = any(map(self._is_response, whole.names))
             self.template = self._before_response(whole) if self.names_response else whole
 
@@ -92,6 +92,6 @@ class Wording:
 
 
 def _default_message(settings: DatasetSettings) -> str:
-    if settings.entry and not settings.given_answers:
+    if settings.entry and not (settings.given_answers or settings.scored):
         return settings.entry.message
     return "{context}\n\n{prompt}" if "context" in settings.roles else "{prompt}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from beliefprobe.plan.graph import Product
 from beliefprobe.plan.probing import Probing
@@ -10,12 +11,13 @@ from beliefprobe.plan.reading import Planner, Reading
 Source = tuple[dict[str, str], Product]
 """A stage that saves pieces of tables, and the columns that say whose they are."""
 Probed = tuple[Reading, Probing]
+Subject = TypeVar("Subject", Probed, Reading)
 SHARED_TABLES = ("summary",)
 """Tables to which several experiments add rows."""
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Experiment(Generic[Subject]):
     """Its part of the report is three modules, each named `name`, under `beliefprobe.report`:
 
     in `figures`, `draw(tables)` yields drawings; in `sections`, `findings(tables, probes)` and
@@ -23,9 +25,11 @@ class Experiment:
     """
 
     name: str
-    plan: Callable[[Planner, list[Probed]], list[Source]]
+    plan: Callable[[Planner, list[Subject]], list[Source]]
     """Adds the jobs for every model and data set that the experiment applies to."""
     tables: list[str]
+    scored: bool = False
+    """Whether it is given the readings of scored data sets, in place of the probed ones."""
 
     def module(self, part: str) -> str:
         return f"beliefprobe.report.{part}.{self.name}"

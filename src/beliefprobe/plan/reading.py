@@ -7,11 +7,12 @@ from beliefprobe.blocks import shard_name
 from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.config.layers import choose_layers
 from beliefprobe.config.study import Study
+from beliefprobe.errors import InputError
 from beliefprobe.plan.facts import Facts, ModelFacts
 from beliefprobe.plan.graph import Needs, Plan, Product
 from beliefprobe.plan.machine import Machine
 from beliefprobe.plan.resources import CHARACTERS_A_TOKEN, Workload
-from beliefprobe.positions import ALWAYS_READ, POSITIONS
+from beliefprobe.positions import ALWAYS_READ, POSITIONS, SCORED
 
 
 @dataclass(frozen=True)
@@ -106,10 +107,12 @@ def plan_reading(planner: Planner, model: str, dataset: str) -> Reading:
             scripts=[None if grader.module else grader.name],
         )
     primary = "response_end" if settings.has_response else "prompt_end"
+    module = None
+    if settings.scored:
+        primary, module = SCORED, "stages.scored_examples"
     labelling = _labelling(study, settings, primary) | {"cut_off": settings.cut_off}
-    examples = plan.step(
-        "examples", names, labelling, {"table": table, "tokens": tokens, "grades": grades}
-    )
+    joined = {"table": table, "tokens": tokens, "grades": grades}
+    examples = plan.step("examples", names, labelling, joined, module=module)
 
     capturing = model_spec | {"layers": layers, "positions": positions}
     needs = workload.reading(len(layers), len(positions))
@@ -135,6 +138,11 @@ def plan_reading(planner: Planner, model: str, dataset: str) -> Reading:
 
 def plan_pool(planner: Planner, dataset: str, members: list[Reading]) -> Reading:
     first, settings = members[0], planner.study.datasets[dataset]
+    if scored := [member.dataset for member in members if member.settings.scored]:
+        raise InputError(
+            f"datasets.{dataset}.combine: '{scored[0]}' has scores, and only labelled sets can be "
+            "combined. To read several scored files as one, list them under `path`."
+        )
     names = [first.model, dataset]
     labelling = _labelling(planner.study, settings, first.primary) | {"members": settings.combine}
     inputs = {"members": [member.examples for member in members]}
@@ -191,4 +199,8 @@ def _stored_positions(study: Study, settings: DatasetSettings) -> list[str]:
     wanted = {*ALWAYS_READ, *(default if study.positions is None else study.positions)}
     for probe in study.probes.values():
         wanted |= set(probe.positions or ()) - {"all"}
-    return [name for name in POSITIONS if name in wanted or "all" in wanted]
+    if "all" in wanted:
+        wanted |= POSITIONS.keys() - {SCORED}
+    if settings.scored:
+        wanted.add(SCORED)
+    return [name for name in POSITIONS if name in wanted]

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from beliefprobe.config.study import EXPERIMENTS, Study
 from beliefprobe.plan.experiment import Experiment, Probed, Source
 from beliefprobe.plan.facts import resolve
-from beliefprobe.plan.graph import Plan
+from beliefprobe.plan.graph import Plan, Product
 from beliefprobe.plan.machine import Machine
 from beliefprobe.plan.page import plan_page, plan_shared_tables, plan_tables
 from beliefprobe.plan.probing import plan_probing
@@ -32,14 +32,17 @@ def plan_study(study: Study, machine: Machine) -> PlannedStudy:
     plan.kept += [*facts.folders, *(f"model/{each.identity}" for each in facts.models.values())]
     plan.kept += [folder for each in facts.datasets.values() for folder in (each.texts, each.table)]
     readings = [reading for model in study.models for reading in _plan_model(planner, model)]
-    probed = [(reading, plan_probing(planner, reading)) for reading in readings]
+    scored = [each for each in readings if each.settings.scored]
+    probed = [(each, plan_probing(planner, each)) for each in readings if not each.settings.scored]
 
     planned = plan_tables(planner, PROBING, PROBING.plan(planner, probed), "all", EARLY)
+    planned += plan_tables(planner, SCORES, SCORES.plan(planner, scored), "all", EARLY)
     plan.publish("probe_report.html", plan_page(planner, planned).report, "report.html", EARLY)
     for name, module in EXPERIMENTS.items():
         if study.experiments is None or name in study.experiments:
             experiment = importlib.import_module(module).EXPERIMENT
-            planned += plan_tables(planner, experiment, experiment.plan(planner, probed))
+            if subjects := scored if experiment.scored else probed:
+                planned += plan_tables(planner, experiment, experiment.plan(planner, subjects))
     plan_shared_tables(planner, planned)
     page = plan_page(planner, planned)
     plan.publish("tables/claims.csv", page.claims, "claims.csv")
@@ -67,13 +70,20 @@ def _gather_probing(planner: Planner, probed: list[Probed]) -> list[Source]:
         sources += [
             (owner, each) for each in (reading.examples, probing.controls, probing.comparison)
         ]
-        for product, name in [
-            (reading.examples, "examples.parquet"),
-            (reading.store, "activations.zarr/zarr.json"),
-            (probing.comparison, "scores.csv"),
-        ]:
-            planner.plan.publish("/".join([*reading.names, name]), product, name, "all", EARLY)
+        _publish_reading(planner, reading, (probing.comparison, "scores.csv"))
     return sources
+
+
+def _gather_scores(planner: Planner, scored: list[Reading]) -> list[Source]:
+    for reading in scored:
+        _publish_reading(planner, reading)
+    return [({"model": each.model, "dataset": each.dataset}, each.examples) for each in scored]
+
+
+def _publish_reading(planner: Planner, reading: Reading, *others: tuple[Product, str]) -> None:
+    own = [(reading.examples, "examples.parquet"), (reading.store, "activations.zarr/zarr.json")]
+    for product, name in [*own, *others]:
+        planner.plan.publish("/".join([*reading.names, name]), product, name, "all", EARLY)
 
 
 PROBING = Experiment(
@@ -84,3 +94,4 @@ PROBING = Experiment(
         *("probes", "summary", "positions", "choices", "settings", "comparisons"),
     ],
 )
+SCORES = Experiment("scores", _gather_scores, ["scored_sources", "scored_skipped"], scored=True)

@@ -18,7 +18,7 @@ LENGTH_BINS = 30
 
 def run(job: Job) -> None:
     settings = job.settings
-    examples, skipped = _pool(job) if "members" in settings else _join(job)
+    examples, skipped = _pool(job) if "members" in settings else join(job)
     examples["group"] = link_groups(examples.prompt.tolist(), examples.given_group.tolist())
     examples["fold"] = assign_folds(examples.group.tolist(), settings["seed"])
     lengths = lengths_read(settings["primary"])
@@ -31,7 +31,7 @@ def run(job: Job) -> None:
     job.save("datasets", pd.DataFrame([_overview(job, examples, skipped)]))
 
 
-def _join(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
+def join(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
     table = pd.read_parquet(job.inputs["table"] / "rows.parquet")
     texts = pd.read_parquet(job.inputs["tokens"] / FILE)
     rows = table.iloc[texts.row].reset_index(drop=True)
@@ -42,6 +42,8 @@ def _join(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
         given_group=rows.group,
         **texts[["row", "sample", "cut_off", "token_ids", *INDICES]],
     )
+    if "score" in rows:
+        examples.insert(4, "score", rows.score)
     if "grades" in job.inputs:
         grades = pd.read_parquet(job.inputs["grades"] / "grades.parquet")
         if_cut_off = 0 if job.settings["cut_off"] == "wrong" else pd.NA
@@ -93,8 +95,8 @@ def _overview(job: Job, examples: pd.DataFrame, skipped: pd.DataFrame) -> dict[s
         overview[name], shown = len(members), ""
         if len(members):
             first = members.iloc[0]
-            response = f" -> {_brief(first.response)}" if isinstance(first.response, str) else ""
-            shown = _brief(first.prompt) + response
+            response = f" -> {brief(first.response)}" if isinstance(first.response, str) else ""
+            shown = brief(first.prompt) + response
         overview[f"{name}_example"] = shown
         job.say(f"{len(members)} {name}" + (f", such as {shown!r}" if shown else ""))
     missing = {
@@ -108,6 +110,6 @@ def _overview(job: Job, examples: pd.DataFrame, skipped: pd.DataFrame) -> dict[s
     return overview | missing | {"responses": answers, "primary": job.settings["primary"]}
 
 
-def _brief(text: str) -> str:
-    text, half = " ".join(text.split()), SHOWN_CHARACTERS // 2
-    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:half]} … {text[-half:]}"
+def brief(text: str, characters: int = SHOWN_CHARACTERS) -> str:
+    text, half = " ".join(text.split()), characters // 2
+    return text if len(text) <= characters else f"{text[:half]} … {text[-half:]}"
