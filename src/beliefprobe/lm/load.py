@@ -10,7 +10,8 @@ from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig, Pre
 
 from beliefprobe.errors import InputError
 from beliefprobe.lm import attention, kernels
-from beliefprobe.lm.source import context_length
+from beliefprobe.lm.adapter import base_of
+from beliefprobe.lm.source import base_folder, context_length
 
 # Packing fails silently where a model is not a plain transformer, so each entry has a test.
 PACKED_ARCHITECTURES = frozenset(
@@ -48,28 +49,25 @@ class LanguageModel:
         return max(1, int(TOKENS_A_PASS[self.device.type] * self.batch_share))
 
 
-def load_model(folder: Path | str, dtype: str, to_decode: bool = True) -> LanguageModel:
+def load_model(
+    folder: Path | str, dtype: str, to_decode: bool = True, to_train: bool = False
+) -> LanguageModel:
+    """`folder` holds a model, or a LoRA adapter that names its base."""
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     text_config = config.get_text_config()
-    packed = can_pack(config)
-    # SDPA silently drops a soft cap.
-    plain_attention = "eager" if getattr(text_config, "attn_logit_softcapping", None) else None
-    loaded: Any = AutoModelForCausalLM.from_pretrained(
-        folder,
-        dtype=getattr(torch, dtype),
-        device_map="auto" if torch.cuda.is_available() else "cpu",
-        attn_implementation=attention.NAME if packed else plain_attention,
-        output_loading_info=True,
-    )
-    model, report = loaded
-    if missing := sorted(report["missing_keys"]):
-        raise InputError(f"{folder} lacks {len(missing)} of its weights, such as {missing[0]}.")
+    capped = getattr(text_config, "attn_logit_softcapping", None)
+    # Packed attention applies a soft cap in place, which leaves no gradient; SDPA drops it.
+    packed = can_pack(config) and not (capped and to_train)
+    implementation = attention.NAME if packed else "eager" if capped else None
+    # Added to 16-bit weights, much of an adapter's small change would be rounded away.
+    apart = bool(base_of(Path(folder))) and dtype != "float32" and not to_train
+    model = _load_weights(Path(folder), dtype, implementation, merge=not apart)
     model.requires_grad_(False)
     stop = model.generation_config.eos_token_id
     # A checkpoint's own repetition penalty or temperature must not reach `generate`.
     model.generation_config = GenerationConfig()
     decoder = model.get_decoder()
-    if packed and not torch.cuda.is_available():
+    if packed and not (torch.cuda.is_available() or to_train or apart):
         kernels.speed_up_for_cpu(model, to_decode)
     return LanguageModel(
         model=model,
@@ -80,6 +78,27 @@ def load_model(folder: Path | str, dtype: str, to_decode: bool = True) -> Langua
         stop_tokens=frozenset([stop] if isinstance(stop, int) else stop or ()),
         context=context_length(config),
     )
+
+
+def _load_weights(folder: Path, dtype: str, implementation: str | None, merge: bool = True) -> Any:
+    if base := base_of(folder):
+        # Imported here, as it takes seconds and most models need none of it.
+        from peft import PeftModel
+
+        under = _load_weights(base_folder(base), dtype, implementation)
+        adapted: Any = PeftModel.from_pretrained(under, folder)
+        return adapted.merge_and_unload() if merge else adapted.get_base_model()
+    loaded: Any = AutoModelForCausalLM.from_pretrained(
+        folder,
+        dtype=getattr(torch, dtype),
+        device_map="auto" if torch.cuda.is_available() else "cpu",
+        attn_implementation=implementation,
+        output_loading_info=True,
+    )
+    model, report = loaded
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"{folder} lacks {len(missing)} of its weights, such as {missing[0]}.")
+    return model
 
 
 def can_pack(config: PreTrainedConfig) -> bool:

@@ -11,6 +11,7 @@ from huggingface_hub import errors as hub_errors
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedConfig
 
 from beliefprobe.errors import InputError
+from beliefprobe.lm.adapter import Base, base_of
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken"]
 # Exports in subfolders, and Mistral's second copy of its weights.
@@ -25,6 +26,8 @@ def describe(source: str, revision: str | None) -> dict[str, Any]:
         else:
             folder = Path(hub.hf_hub_download(source, "config.json", revision=revision)).parent
             commit = folder.name
+        if base := base_of(folder):
+            _check_adapter(source, base)
         if not (folder / "config.json").is_file():
             raise InputError(f"The model folder {source} has no config.json.")
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
@@ -52,6 +55,8 @@ def context_length(config: PreTrainedConfig) -> int | None:
 def fetch(source: str, revision: str | None) -> Path:
     """The folder that holds the model's weights and tokenizer, downloaded if need be."""
     if Path(source).is_dir():
+        if base := base_of(Path(source)):
+            fetch(*base)
         return Path(source).resolve()
     with _explained(source):
         for weights in ("*.safetensors", "pytorch_model*.bin"):
@@ -66,8 +71,32 @@ def fetch(source: str, revision: str | None) -> Path:
     return Path(folder)
 
 
+def base_folder(base: Base) -> Path:
+    """Where `fetch` has put an adapter's base model. It needs no network."""
+    if Path(base.source).is_dir():
+        return Path(base.source)
+    found = hub.try_to_load_from_cache(base.source, "config.json", revision=base.revision)
+    if not isinstance(found, str):
+        raise InputError(f"'{base.source}' is not on this machine. On a cluster, share HF_HOME.")
+    return Path(found).parent
+
+
 def has_weights(folder: Path) -> bool:
     return any(folder.glob("*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
+
+
+def _check_adapter(source: str, base: Base) -> None:
+    if not Path(source).is_dir():
+        raise InputError(f"'{source}' is an adapter. Download it, and give its folder.")
+    if not Path(source, "config.json").is_file():
+        raise InputError(
+            f"The adapter {source} has no config.json. Copy that file and the tokenizer's files "
+            f"into it from its base model, '{base.source}'."
+        )
+    try:
+        describe(*base)
+    except InputError as error:
+        raise InputError(f"The base of the adapter {source}: {error}") from error
 
 
 def _reads_both_ways(config: PreTrainedConfig) -> bool:

@@ -9,6 +9,7 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.config.model import ModelSettings
 from beliefprobe.config.study import Study
 from beliefprobe.errors import InputError
+from beliefprobe.lm.adapter import base_of
 from beliefprobe.plan.errands import Errand, run_errands
 from beliefprobe.plan.keys import code_digest, digest, file_digest, folder_fingerprint
 
@@ -56,7 +57,7 @@ class Facts:
 def resolve(study: Study, work: Path) -> Facts:
     plain = {name: each for name, each in study.datasets.items() if not each.combine}
     datasets = {name: _ask_data(name, each, study.seed) for name, each in plain.items()}
-    models = {name: _ask_model(each) for name, each in study.models.items()}
+    models = {name: _ask_model(name, each, study.results) for name, each in study.models.items()}
     errands = [*datasets.values(), *models.values()]
 
     def answer(errand: Errand) -> Path:
@@ -88,10 +89,21 @@ def _ask_data(name: str, settings: DatasetSettings, seed: int) -> Errand:
     return f"{module}:resolve", arguments | {"folder": f"resolve/{key}", "settings": given}
 
 
-def _ask_model(settings: ModelSettings) -> Errand:
+def _ask_model(name: str, settings: ModelSettings, results: Path) -> Errand:
     folder = Path(settings.source).expanduser()
+    if base_of(folder) and folder.resolve().parent.parent.parent == results.resolve():
+        raise InputError(
+            f"models.{name}.source: a run replaces or removes what is published in {results}. "
+            "Copy the adapter elsewhere, or give this study another `results`."
+        )
     source = str(folder) if folder.is_dir() else settings.source
     arguments = {"source": source, "revision": settings.revision}
     # Not keyed by code: an upgrade must not move a hub model to a newer commit.
-    key = digest([arguments, folder.is_dir() and folder_fingerprint(folder)])
+    key = digest([arguments, _fingerprints(folder)])
     return "beliefprobe.stages.weights:resolve", arguments | {"folder": f"resolve/{key}"}
+
+
+def _fingerprints(folder: Path) -> Any:
+    """Of a local model, and of the local models under it if it is an adapter."""
+    own, base = folder.is_dir() and folder_fingerprint(folder), base_of(folder)
+    return [own, _fingerprints(Path(base.source))] if base else own

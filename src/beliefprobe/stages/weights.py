@@ -4,18 +4,15 @@ from pathlib import Path
 
 from beliefprobe.atomic import read_json, write_json
 from beliefprobe.errors import InputError
+from beliefprobe.lm.adapter import base_of
 from beliefprobe.lm.source import describe, fetch, has_weights
 from beliefprobe.plan.keys import digest, file_digest, folder_files, folder_fingerprint
 
 
 def resolve(work: Path, folder: str, source: str, revision: str | None) -> None:
     facts = describe(source, revision)
-    content = facts["revision"] or {
-        path.name: file_digest(path) for path in folder_files(Path(source)) if path.suffix != ".md"
-    }
-    write_json(
-        work / folder / "facts.json", facts | {"source": source, "identity": digest(content)}
-    )
+    identity = _identity(source, facts["revision"])
+    write_json(work / folder / "facts.json", facts | {"source": source, "identity": identity})
 
 
 def locate(work: Path, source: str, revision: str | None, identity: str) -> None:
@@ -37,6 +34,16 @@ def model_folder(work: Path, identity: str) -> Path:
     if note["fingerprint"] not in (None, folder_fingerprint(folder)):
         raise InputError(f"{folder} changed during the run. Start the run again.")
     return folder
+
+
+def _identity(source: str, commit: str | None) -> str:
+    if commit:
+        return digest(commit)
+    files = (path for path in folder_files(Path(source)) if path.suffix != ".md")
+    content = {path.name: file_digest(path) for path in files}
+    if base := base_of(Path(source)):
+        content["/base"] = _identity(base.source, describe(*base)["revision"])
+    return digest(content)
 
 
 def _note(work: Path, identity: str) -> Path:
