@@ -1,0 +1,1 @@
+"""Experiments on scored texts: regression, and the components of a high score."""

@@ -1,0 +1,38 @@
+"""Out-of-fold predictions, and whether they follow the scores."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from beliefprobe.experiments.scored.splits import WHOLE, Split
+from beliefprobe.geometry.intervals import UNKNOWN, Interval
+from beliefprobe.stats.paired import CRITICAL
+
+# Each fold's scores train the other folds' models, which can double the variance of their mean.
+SHARED_TRAINING = 2
+
+
+def gathered(fits: pd.DataFrame, splits: Mapping[str, Split], rows: int) -> np.ndarray:
+    """One method's prediction for each row, from its fit for each split."""
+    predictions = np.full(rows, np.nan)
+    for name, own in zip(fits.split, fits.predictions, strict=True):
+        if name != WHOLE:
+            predictions[splits[name].test] = own
+    return predictions
+
+
+def correlation(examples: pd.DataFrame, predictions: np.ndarray) -> Interval:
+    """Within each held-out fold, so that a difference between sources counts for nothing."""
+    known = examples.assign(prediction=predictions).dropna(subset=["score", "prediction"])
+    values, weights = [], []
+    for _, fold in known.groupby("fold"):
+        independent = fold.group.nunique() if fold.group.nunique() > 1 else fold.prompt.nunique()
+        if independent > 3 and fold.score.nunique() > 1 and fold.prediction.nunique() > 1:
+            values.append(np.arctanh(np.clip(fold.score.corr(fold.prediction), -0.9999, 0.9999)))
+            weights.append(independent - 3)
+    if not values:
+        return UNKNOWN
+    centre = np.average(values, weights=weights)
+    reach = CRITICAL * np.sqrt(SHARED_TRAINING / sum(weights))
+    return Interval(*np.tanh([centre, centre - reach, centre + reach]))

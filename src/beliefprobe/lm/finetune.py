@@ -1,0 +1,163 @@
+"""Trains a LoRA adapter and a regression head on unpadded passes that stop at the head's layer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from peft import LoraConfig, get_peft_model
+from peft.helpers import disable_input_dtype_casting
+from torch import Tensor, nn
+from transformers import AutoConfig
+from transformers.pytorch_utils import Conv1D
+
+from beliefprobe.atomic import copy
+from beliefprobe.errors import InputError
+from beliefprobe.lm.adapter import Base
+from beliefprobe.lm.capture import Text, _run_to_deepest
+from beliefprobe.lm.intervene import Editor
+from beliefprobe.lm.load import LanguageModel
+from beliefprobe.lm.memory import shrinking
+from beliefprobe.lm.passes import Pass, passes
+from beliefprobe.lm.regressor import Head
+from beliefprobe.lm.tokens import load_tokenizer
+
+PRECISIONS = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
+WARM_UP, LARGEST_GRADIENT = 0.1, 1.0
+# A backward pass keeps every layer's activations, which a capture does not.
+GPU_BATCH_SHARE = 0.25
+Tensors = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    rank: int
+    learning_rate: float
+    batch_size: int
+    seed: int
+
+    def rate(self, step: int, steps: int) -> float:
+        rising = ceil(WARM_UP * steps)
+        return self.learning_rate * min((step + 1) / rising, (steps - step) / (steps - rising + 1))
+
+
+class Trainer:
+    """Adapts `lm` and `head` in place. An epoch depends only on `state()` and its own number."""
+
+    def __init__(self, lm: LanguageModel, head: Head, schedule: Schedule) -> None:
+        self.lm, self.head, self.schedule = lm, head, schedule
+        if lm.device.type == "cuda":
+            lm.batch_share = GPU_BATCH_SHARE
+        torch.manual_seed(schedule.seed)
+        self.adapted: Any = get_peft_model(lm.model, _lora_config(lm, head.layer, schedule.rank))
+        self.trained: Tensors = {n: p for n, p in lm.model.named_parameters() if p.requires_grad}
+        self.trained |= {"weight": head.weight.requires_grad_(), "bias": head.bias.requires_grad_()}
+        self.accelerator = Accelerator(device_placement=False, mixed_precision=PRECISIONS[lm.dtype])
+        self.optimizer = self.accelerator.prepare(
+            torch.optim.AdamW(self.trained.values(), weight_decay=0)
+        )
+
+    def steps(self, texts: int) -> int:
+        return ceil(texts / self.schedule.batch_size)
+
+    def epoch(self, number: int, texts: Sequence[Text], scores: np.ndarray) -> Iterator[float]:
+        """Yields each step's sum of squared errors. Epochs count from 1."""
+        order = np.random.default_rng([self.schedule.seed, number]).permutation(len(texts))
+        steps = self.steps(len(texts))
+        for step, rows in enumerate(np.array_split(order, steps), (number - 1) * steps):
+            squares = self._backward([texts[row] for row in rows], scores[rows])
+            if not np.isfinite(squares):
+                raise InputError(
+                    "Training diverged. Lower `finetune.learning_rate`, or set the model's "
+                    "`dtype` to bfloat16 or float32."
+                )
+            self.accelerator.clip_grad_norm_(list(self.trained.values()), LARGEST_GRADIENT)
+            for group in self.optimizer.param_groups:
+                group["lr"] = self.schedule.rate(step, steps * self.schedule.epochs)
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+            yield squares
+
+    def weights(self) -> Tensors:
+        return {name: each.detach().cpu().clone() for name, each in self.trained.items()}
+
+    @torch.no_grad()
+    def set_weights(self, weights: Mapping[str, Tensor]) -> None:
+        for name, each in self.trained.items():
+            each.copy_(weights[name])
+
+    def state(self) -> Tensors:
+        """The weights, and the optimiser's moments as `<number>/<name>`."""
+        moments = self.optimizer.state_dict()["state"]
+        return self.weights() | {
+            f"{number}/{name}": value.cpu().clone()
+            for number, own in moments.items()
+            for name, value in own.items()
+        }
+
+    def set_state(self, state: Mapping[str, Tensor]) -> None:
+        self.set_weights(state)
+        moments: dict[int, Tensors] = {}
+        for key in state.keys() - self.trained.keys():
+            number, name = key.split("/")
+            moments.setdefault(int(number), {})[name] = state[key]
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+
+    def save(self, folder: Path, base: Base, base_folder: Path) -> None:
+        """As peft does, with the base's config and tokenizer so that it reads as a model."""
+        config = self.adapted.peft_config["default"]
+        config.base_model_name_or_path, config.revision = base
+        with TemporaryDirectory() as draft:
+            self.adapted.save_pretrained(draft, save_embedding_layers=False)
+            AutoConfig.from_pretrained(base_folder).save_pretrained(draft)
+            load_tokenizer(base_folder).save_pretrained(draft)
+            for file in Path(draft).iterdir():
+                if file.is_file() and file.suffix != ".md":
+                    copy(file, folder / file.name)
+        self.head.save(folder)
+
+    def _backward(self, texts: Sequence[Text], scores: np.ndarray) -> float:
+        editor, targets = Editor([]), torch.from_numpy(scores).float()
+
+        def work(rows: list[int]) -> Iterator[tuple[int, float]]:
+            tokens = [np.array(texts[row].tokens, dtype=np.int64) for row in rows]
+            for batch in passes(self.lm, tokens, editor):
+                members = [rows[index] for index in batch.rows]
+                states = self._pooled(batch, [texts[row] for row in members])
+                squares = (self.head(states) - targets[members]).square()
+                self.accelerator.backward(squares.sum() / self.head.unit**2 / len(texts))
+                yield from zip(members, squares.tolist(), strict=True)
+
+        return sum(square for _, square in shrinking(self.lm, len(texts), work))
+
+    def _pooled(self, batch: Pass, texts: Sequence[Text]) -> Tensor:
+        found: list[Tensor] = []
+        # Autocast multiplies in the model's own type, so peft need not widen each input first.
+        narrow = self.accelerator.native_amp
+        with self.accelerator.autocast(), disable_input_dtype_casting(self.lm.model, narrow):
+            _run_to_deepest(self.lm, batch, [self.head.layer], lambda _, each: found.append(each))
+        flat = found[0].flatten(0, 1).float()
+        bags = (path[slice(*text.spans[0])] for path, text in zip(batch.paths, texts, strict=True))
+        return torch.stack([flat[torch.from_numpy(bag).to(flat.device)].mean(0) for bag in bags])
+
+
+def _lora_config(lm: LanguageModel, layer: int, rank: int) -> LoraConfig:
+    below = set(lm.blocks[: layer + 1].modules())
+    targets = {
+        name: module
+        for name, module in lm.model.named_modules()
+        if module in below and isinstance(module, nn.Linear | Conv1D)
+    }
+    return LoraConfig(
+        r=rank,
+        lora_alpha=2 * rank,
+        target_modules=list(targets),
+        fan_in_fan_out=any(isinstance(module, Conv1D) for module in targets.values()),
+        task_type="CAUSAL_LM",
+    )
