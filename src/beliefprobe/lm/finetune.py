@@ -29,6 +29,8 @@ from beliefprobe.lm.tokens import load_tokenizer
 
 PRECISIONS = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
 WARM_UP, LARGEST_GRADIENT = 0.1, 1.0
+# The head reads standardised states, so at the adapter's rate it would overfit within an epoch.
+HEAD_RATE = 0.1
 # A backward pass keeps every layer's activations, which a capture does not.
 GPU_BATCH_SHARE = 0.25
 Tensors = dict[str, Tensor]
@@ -56,12 +58,15 @@ class Trainer:
             lm.batch_share = GPU_BATCH_SHARE
         torch.manual_seed(schedule.seed)
         self.adapted: Any = get_peft_model(lm.model, _lora_config(lm, head.layer, schedule.rank))
-        self.trained: Tensors = {n: p for n, p in lm.model.named_parameters() if p.requires_grad}
-        self.trained |= {"weight": head.weight.requires_grad_(), "bias": head.bias.requires_grad_()}
+        adapter: Tensors = {n: p for n, p in lm.model.named_parameters() if p.requires_grad}
+        own = {"weight": head.weight.requires_grad_(), "bias": head.bias.requires_grad_()}
+        self.trained = adapter | own
+        groups = [
+            {"params": list(adapter.values()), "share": 1.0},
+            {"params": list(own.values()), "share": HEAD_RATE},
+        ]
         self.accelerator = Accelerator(device_placement=False, mixed_precision=PRECISIONS[lm.dtype])
-        self.optimizer = self.accelerator.prepare(
-            torch.optim.AdamW(self.trained.values(), weight_decay=0)
-        )
+        self.optimizer = self.accelerator.prepare(torch.optim.AdamW(groups, weight_decay=0))
 
     def steps(self, texts: int) -> int:
         return ceil(texts / self.schedule.batch_size)
@@ -79,7 +84,9 @@ class Trainer:
                 )
             self.accelerator.clip_grad_norm_(list(self.trained.values()), LARGEST_GRADIENT)
             for group in self.optimizer.param_groups:
-                group["lr"] = self.schedule.rate(step, steps * self.schedule.epochs)
+                group["lr"] = group["share"] * self.schedule.rate(
+                    step, steps * self.schedule.epochs
+                )
             self.optimizer.step()
             self.optimizer.zero_grad()
             yield squares

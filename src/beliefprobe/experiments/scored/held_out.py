@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from beliefprobe.experiments.scored.splits import WHOLE, Split
-from beliefprobe.geometry.intervals import UNKNOWN, Interval
+from beliefprobe.geometry.intervals import UNKNOWN, Interval, of_mean
 from beliefprobe.stats.paired import CRITICAL
 
 # Each fold's scores train the other folds' models, which can double the variance of their mean.
@@ -36,3 +37,11 @@ def correlation(examples: pd.DataFrame, predictions: np.ndarray) -> Interval:
     centre = np.average(values, weights=weights)
     reach = CRITICAL * np.sqrt(SHARED_TRAINING / sum(weights))
     return Interval(*np.tanh([centre, centre - reach, centre + reach]))
+
+
+def over_folds(values: ArrayLike) -> Interval:
+    """For the mean, widened as Nadeau and Bengio do because the folds share training rows."""
+    values = np.asarray(values, float)
+    mean, low, high = of_mean(values)
+    widening = np.sqrt(1 + len(values) / max(1, len(values) - 1))
+    return Interval(mean, mean - widening * (mean - low), mean + widening * (high - mean))

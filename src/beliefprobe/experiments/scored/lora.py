@@ -1,4 +1,4 @@
-"""Fine-tunes for one split. It starts from the ridge probe, and resumes after any epoch."""
+"""Fine-tunes for one split. It starts from a ridge head, and resumes after any epoch."""
 
 import json
 from collections.abc import Mapping
@@ -33,8 +33,10 @@ from beliefprobe.stages.weights import model_folder
 from beliefprobe.store import NAME, Store
 
 Curve = list[dict[str, Any]]
-"""A row for each epoch. Epoch 0 is the ridge probe that training starts from."""
+"""A row for each epoch. Epoch 0 is the frozen model with the first head."""
 BEST = "best:"
+# The probe at its own penalty fits the training texts so well that only noise is left to learn.
+HEAD_SHRINKAGE = 10
 
 
 def run(job: Job) -> None:
@@ -51,6 +53,7 @@ def run(job: Job) -> None:
         Store(job.inputs["store"] / NAME).read(SCORED, layer),
         examples.score.to_numpy(),
     )
+    penalty *= HEAD_SHRINKAGE if settings["epochs"] else 1
     head = ridge_head(states[fit], scores[fit], layer, penalty)
     about = {"status": OK, "layer": layer, "position": SCORED, "texts": len(fit), "epoch": 0}
     if settings["epochs"]:

@@ -1,0 +1,112 @@
+"""C1: whether the score can be predicted for a source that training never saw."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from beliefprobe.experiments.scored.held_out import over_folds
+from beliefprobe.report.claims.base import Claim, Evidence, Judge, Tables, above, below, missing
+
+PAPER = "1.94 (Llama-3.2-1B-Instruct, 645 assertiveness texts)"
+NO_SIGNAL = "the ridge probe does not follow held-out scores"
+
+
+def unless_no_signal(evidence: Evidence, correlation_low: float) -> Evidence:
+    """Nothing is supported, or explained, where the scores might as well have been shuffled."""
+    if correlation_low > 0 or evidence.verdict not in ("supported", "explained_by_control"):
+        return evidence
+    return replace(evidence, verdict="inconclusive", note=NO_SIGNAL)
+
+
+def summary_of(tables: Tables) -> pd.DataFrame:
+    return tables["finetune_summary"].set_index("method")
+
+
+def _signal(tables: Tables, probes: Sequence[str]) -> Evidence:
+    ridge = summary_of(tables).loc["ridge"]
+    if pd.isna(ridge.correlation):
+        return missing("too few held-out texts" if ridge.status == "ok" else str(ridge.status))
+    return above(*ridge[["correlation", "correlation_low", "correlation_high"]])
+
+
+def _beats(method: str, rival: str) -> Judge:
+    def judge(tables: Tables, probes: Sequence[str]) -> Evidence | None:
+        summary = summary_of(tables)
+        if method not in summary.index:
+            return None
+        table = tables["finetune"].query("status == 'ok'")
+        if table.empty:
+            return missing(summary.status[method])
+        errors = {name: table.mse[table.method == name].to_numpy() for name in (method, rival)}
+        change, level = over_folds(errors[method] - errors[rival]), summary.mse[rival]
+        evidence = below(*change).showing(
+            level + change.value, level + change.low, level + change.high, level
+        )
+        simple = summary.mse[["bag_of_words", "length"]].min() <= summary.mse[method]
+        return unless_no_signal(evidence.unless_control(simple), summary.correlation_low["ridge"])
+
+    return judge
+
+
+def _best_epoch(tables: Tables, probes: Sequence[str]) -> Evidence | None:
+    summary = summary_of(tables)
+    if "lora" not in summary.index or summary.status["lora"] != "ok":
+        return None
+    return Evidence("measured", summary.mse_best_epoch["lora"], control=summary.mse["lora"])
+
+
+def _rule(method: str, rival: str) -> str:
+    return (
+        f"`value` is the MSE of {method}, as the unweighted mean over held-out folds, and "
+        f"`control` that of {rival}. The interval is that of their paired difference, placed "
+        "around `value`. Supported if it lies below `control` and C1.signal holds, unless length "
+        "or a bag of words does as well; contradicted if above."
+    )
+
+
+CLAIMS = [
+    Claim(
+        "C1.signal",
+        "The frozen model's states follow the score within a held-out source",
+        "",
+        "`value` is the correlation of the ridge probe's predictions with the scores, within each "
+        "held-out fold. Supported if its interval lies above 0. No other C claim is supported "
+        "without it.",
+        _signal,
+        needs_signal=False,
+    ),
+    Claim(
+        "C1.lora",
+        "LoRA predicts a held-out source's scores better than the training mean",
+        PAPER,
+        _rule("LoRA", "the training mean"),
+        _beats("lora", "mean"),
+        needs_signal=False,
+    ),
+    Claim(
+        "C1.ridge",
+        "A ridge probe predicts a held-out source's scores better than the training mean",
+        "",
+        _rule("the ridge probe", "the training mean"),
+        _beats("ridge", "mean"),
+        needs_signal=False,
+    ),
+    Claim(
+        "C1.gain",
+        "LoRA predicts better than a ridge probe on the frozen model",
+        "",
+        _rule("LoRA", "the ridge probe"),
+        _beats("lora", "ridge"),
+        needs_signal=False,
+    ),
+    Claim(
+        "C1.best_epoch",
+        "LoRA's MSE when the held-out source chooses the epoch, as in the paper",
+        PAPER,
+        "`value` is the mean of each fold's least held-out MSE over epochs, which flatters, and "
+        "`control` the MSE at the epoch chosen in training. Only measured.",
+        _best_epoch,
+        needs_signal=False,
+    ),
+]
