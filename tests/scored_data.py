@@ -11,7 +11,9 @@ def texts(count=150, seed=0):
     """The score is mostly the number of exclamation marks. The last rows have none."""
     rng = np.random.default_rng(seed)
     marks = rng.integers(0, 9, count)
-    made = ["".join(rng.permutation([*rng.choice(list("abcdef"), 12 - n), *"!" * n])) for n in marks]
+    made = [
+        "".join(rng.permutation([*rng.choice(list("abcdef"), 12 - n), *"!" * n])) for n in marks
+    ]
     scores = (marks + rng.normal(0, 0.5, count)).round(2)
     scores[-3:] = np.nan
     sources = np.resize(SOURCES, count)

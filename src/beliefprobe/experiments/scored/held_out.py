@@ -24,13 +24,13 @@ def gathered(fits: pd.DataFrame, splits: Mapping[str, Split], rows: int) -> np.n
 
 
 def correlation(examples: pd.DataFrame, predictions: np.ndarray) -> Interval:
-    """Within each held-out fold, so that a difference between sources counts for nothing."""
+    """Within each fold and source, so that a difference between sources counts for nothing."""
     known = examples.assign(prediction=predictions).dropna(subset=["score", "prediction"])
     values, weights = [], []
-    for _, fold in known.groupby("fold"):
-        independent = fold.group.nunique() if fold.group.nunique() > 1 else fold.prompt.nunique()
-        if independent > 3 and fold.score.nunique() > 1 and fold.prediction.nunique() > 1:
-            values.append(np.arctanh(np.clip(fold.score.corr(fold.prediction), -0.9999, 0.9999)))
+    for _, own in known.groupby(["fold", "source"]):
+        independent = own.group.nunique() if own.group.nunique() > 1 else own.prompt.nunique()
+        if independent > 3 and own.score.nunique() > 1 and own.prediction.nunique() > 1:
+            values.append(np.arctanh(np.clip(own.score.corr(own.prediction), -0.9999, 0.9999)))
             weights.append(independent - 3)
     if not values:
         return UNKNOWN

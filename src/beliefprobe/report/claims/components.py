@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from beliefprobe.report.claims.base import MARGIN, Claim, Evidence, Tables, above, below, missing
-from beliefprobe.report.claims.finetune import unless_no_signal
+from beliefprobe.report.claims.finetune import undecided, unless_no_signal
 from beliefprobe.report.claims.judge import SIGNIFICANCE
 
 PAPER = "(Llama-3.2-1B-Instruct with LoRA, 645 assertiveness texts)"
@@ -36,15 +36,12 @@ def _claim(name: str, says: str, paper: str, rule: str, check: Check) -> Claim:
 
 def _if_components(evidence: Evidence, found: Any) -> Evidence:
     """What is said of two components stands only if there are two."""
-    if (
-        evidence.verdict not in ("supported", "explained_by_control")
-        or found.outcome == "components"
-    ):
+    positive = evidence.verdict in ("supported", "explained_by_control")
+    if not positive or found.outcome == "components":
         return evidence
-    verdict: Any = (
-        "explained_by_control" if found.outcome in ("source", "length") else "inconclusive"
-    )
-    return replace(evidence, verdict=verdict, note=OUTCOMES[found.outcome])
+    if found.outcome in ("source", "length"):
+        return replace(evidence, verdict="explained_by_control", note=OUTCOMES[found.outcome])
+    return undecided(evidence, OUTCOMES[found.outcome])
 
 
 def _sources(tables: Tables, found: Any) -> Evidence:
@@ -127,7 +124,7 @@ def _reach(tables: Tables, found: Any) -> Evidence:
         own = table.query("kind == 'high' and cluster == removed == @local.removed").iloc[0]
         is_local = max(-local.delta_low, local.delta_high) < margin and own.delta_low > 0
         if not is_local:
-            evidence = replace(evidence, verdict="inconclusive", note="no vector is clearly local")
+            evidence = undecided(evidence, "no vector is clearly local")
     return _if_components(replace(evidence, control=local.delta), found)
 
 

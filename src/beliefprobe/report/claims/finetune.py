@@ -12,11 +12,16 @@ PAPER = "1.94 (Llama-3.2-1B-Instruct, 645 assertiveness texts)"
 NO_SIGNAL = "the ridge probe does not follow held-out scores"
 
 
+def undecided(evidence: Evidence, reason: str) -> Evidence:
+    """Without its p-value, or Holm's correction would put its own reason in place of this one."""
+    return replace(evidence, verdict="inconclusive", p_value=float("nan"), note=reason)
+
+
 def unless_no_signal(evidence: Evidence, correlation_low: float) -> Evidence:
     """Nothing is supported, or explained, where the scores might as well have been shuffled."""
     if correlation_low > 0 or evidence.verdict not in ("supported", "explained_by_control"):
         return evidence
-    return replace(evidence, verdict="inconclusive", note=NO_SIGNAL)
+    return undecided(evidence, NO_SIGNAL)
 
 
 def summary_of(tables: Tables) -> pd.DataFrame:
@@ -71,8 +76,8 @@ CLAIMS = [
         "The frozen model's states follow the score within a held-out source",
         "",
         "`value` is the correlation of the ridge probe's predictions with the scores, within each "
-        "held-out fold. Supported if its interval lies above 0. No other C claim is supported "
-        "without it.",
+        "held-out fold and source. Supported if its interval lies above 0. No other C claim is "
+        "supported without it.",
         _signal,
         needs_signal=False,
     ),

@@ -40,14 +40,12 @@ def _search(table: pd.DataFrame, along: str) -> Drawing:
         axes.plot(
             x.iloc[rows.across.argmin()], rows.across.min(), "o", color="black", label="least"
         )
-        if along == "high":
-            axes.set_xscale("log")
     other = "layer" if along == "high" else "borderline"
     caption = (
         f"Mean correlation between texts, at the best {other}. The band holds 95% of shuffles of "
-        "the scores; it widens where a group is small."
+        "the scores."
     )
-    figure = panels.finish(AXES[along], "Mean correlation", whole_x=along == "layer")
+    figure = panels.finish(AXES[along], "Mean correlation", whole_x=True)
     return Drawing(f"borderline_by_{along}", "borderline_curves", caption, figure)
 
 
