@@ -34,14 +34,19 @@ def _claim(name: str, says: str, paper: str, rule: str, check: Check) -> Claim:
     return Claim(name, says, paper and f"{paper} {PAPER}", rule, judge, needs_signal=False)
 
 
+def outcome_of(found: Any) -> str:
+    follows = found.outcome == "one" and found.clusters > 1 and found.p_source < SIGNIFICANCE
+    return OUTCOMES[found.outcome] + (", and the best one follows the source" if follows else "")
+
+
 def _if_components(evidence: Evidence, found: Any) -> Evidence:
     """What is said of two components stands only if there are two."""
     positive = evidence.verdict in ("supported", "explained_by_control")
     if not positive or found.outcome == "components":
         return evidence
     if found.outcome in ("source", "length"):
-        return replace(evidence, verdict="explained_by_control", note=OUTCOMES[found.outcome])
-    return undecided(evidence, OUTCOMES[found.outcome])
+        return replace(evidence, verdict="explained_by_control", note=outcome_of(found))
+    return undecided(evidence, outcome_of(found))
 
 
 def _sources(tables: Tables, found: Any) -> Evidence:

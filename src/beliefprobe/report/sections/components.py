@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from beliefprobe.report.claims.base import Tables
-from beliefprobe.report.claims.components import OUTCOMES
+from beliefprobe.report.claims.components import outcome_of
 from beliefprobe.report.claims.finetune import NO_SIGNAL
 
 SHOWN = {
@@ -45,7 +45,7 @@ def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def _clusters(found: Any, angles: pd.DataFrame) -> str:
-    text = f"{OUTCOMES[found.outcome]} ({found.high:.0f} high texts, layer {found.layer:.0f})."
+    text = f"{outcome_of(found)} ({found.high:.0f} high texts, layer {found.layer:.0f})."
     if angles.empty:
         return text
     pair = angles.iloc[0]
