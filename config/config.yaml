@@ -36,5 +36,6 @@ probes:
 # Every arm answers each problem again, so these are cut down too.
 steering: {datasets: [sums], problems: 100, directions: [logistic], controls: 1, flip: [last_prompt], alphas: [-5, 5]}
 erasure: {datasets: [sums], problems: 100, controls: 1}
+baselines: {datasets: [sums], reread: 160, sampled: 80, samples: 3, draws: 3}
 # Reading texts again, token by token, is the slow part on a laptop.
 geometry: {traced: 80}
