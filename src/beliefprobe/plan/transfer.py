@@ -44,8 +44,9 @@ def _check_names(planner: Planner) -> None:
     for answered, given in own.given.items():
         check_dataset(planner, answered, "transfer.given", must_generate=True)
         check_dataset(planner, given, f"transfer.given.{answered}", must_generate=False)
-        if not planner.study.datasets[given].has_response:
-            raise InputError(f"transfer.given.{answered}: '{given}' has no given answers.")
+        settings = planner.study.datasets[given]
+        if settings.scored or not settings.has_response:
+            raise InputError(f"transfer.given.{answered}: '{given}' has no given answers to judge.")
 
 
 def _scope(planner: Planner) -> dict[str, int]:
