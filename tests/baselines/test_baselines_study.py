@@ -13,9 +13,9 @@ from studies import CONFIG, Study, claims
 
 from beliefprobe.config.study import read_study
 from beliefprobe.errors import InputError
-from beliefprobe.experiments.readout import sample_rows
 from beliefprobe.plan.machine import Machine
 from beliefprobe.plan.study import plan_study
+from beliefprobe.stages.subsets import sample_rows
 
 CLAIMS, SUMS = CONFIG["datasets"]["claims"], CONFIG["datasets"]["sums"]
 # Equal models and equal texts share their jobs on the model, which keeps the run short.

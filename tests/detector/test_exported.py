@@ -150,3 +150,13 @@ def test_the_folder_holds_data_only_and_names_its_format(complete, tmp_path):
         Detector.load(folder)
     with pytest.raises(InputError, match="not a whole detector folder"):
         Detector.load(tmp_path)
+
+
+def test_traced_token_confidence_is_the_models_own(complete):
+    traced = complete.table("sentences").query("dataset == 'claims'").iloc[0]
+    row = workflows(complete, "claims").set_index("id").loc[str(traced.id)]
+    tokens, start = torch.tensor(row.token_ids.tolist()), row.prompt_length
+    with torch.no_grad():
+        chances = tiny.reference(complete.folder / "model")(tokens[None]).logits[0].softmax(-1)
+    expected = chances[start - 1 : -1].gather(1, tokens[start:, None]).mean()
+    assert traced.token_confidence == pytest.approx(expected.item(), rel=1e-3)

@@ -20,6 +20,6 @@ class DetectorSettings(Settings):
     precision: Share = 0.8
     """At which the recall of errors is reported."""
     rows: int = Field(default=4000, ge=100)
-    """It trains on at most this many labelled rows, as whole groups. All rows are scored."""
+    """It trains on at most this many labelled rows. All rows are scored."""
     layers: PositiveInt = 12
     """It chooses among at most this many of the study's layers, evenly spaced."""

@@ -62,6 +62,6 @@ class ErasureSettings(InterventionSettings):
     tokens: Tokens = "generated"
     """The tokens from which the direction is erased while the model answers."""
     rows: PositiveInt = 3000
-    """Probes are refitted on at most this many rows of a data set, as whole groups."""
+    """Probes are refitted on at most this many rows of a data set."""
     planted: PositiveInt = 4
     """How many data sets with one planted direction the real one is compared with."""

@@ -31,6 +31,7 @@ from beliefprobe.errors import InputError, suggest
 
 RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffled"}
 RESERVED_NAMES |= {"detector", "detector_before", "detector_after", "pls_centroid"}
+RESERVED_NAMES |= {"p_true", "token_entropy", "log_likelihood", "semantic_entropy"}
 EXPERIMENTS: dict[str, str] = {
     "steering": "beliefprobe.plan.steering",
     "detector": "beliefprobe.plan.detector",

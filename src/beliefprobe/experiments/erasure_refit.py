@@ -9,10 +9,9 @@ from scipy.special import ndtr
 from beliefprobe.experiments.directions_data import ProbedData
 from beliefprobe.experiments.erasure_maps import LEARNED
 from beliefprobe.experiments.erasure_splits import PROBES, Refitting
-from beliefprobe.experiments.steering_verdicts import SIGNIFICANCE
-from beliefprobe.probes.design import Design
 from beliefprobe.stages.job import Job
-from beliefprobe.stats.auc import FoldedAuc
+from beliefprobe.stages.subsets import sample_rows
+from beliefprobe.stats.auc import SIGNIFICANCE, FoldedAuc
 from beliefprobe.stats.multiple import holm
 from beliefprobe.stats.paired import CRITICAL
 
@@ -26,8 +25,9 @@ Aucs = dict[tuple[str, str, str], FoldedAuc]
 def run(job: Job) -> None:
     settings = job.settings
     data = ProbedData(job.inputs["target"], settings["position"], settings)
-    rows, whole = _sample(data.design, settings["rows"], settings["seed"]), data.design
-    design = Design(whole.labels[rows], whole.folds[rows], whole.groups[rows])
+    examples = data.examples
+    rows = np.sort(sample_rows(examples, data.design.labelled, settings["rows"], settings["seed"]))
+    design = data.design.take(rows)
     table = pd.DataFrame([{"verdict": "inconclusive"}])
     if design.status == "ok":
         features = {fold: data.states(data.layer(fold))[rows] for fold in design.judged_folds}
@@ -53,12 +53,6 @@ def erasure_table(real: Refitting, draws: int, margin: float) -> pd.DataFrame:
     table.loc[tested, "p_holm"] = holm(table.p_value[tested])
     table.loc[tested, "verdict"] = [_verdict(row, margin) for row in table[tested].itertuples()]
     return table.drop(columns="p_value")
-
-
-def _sample(design: Design, most: int, seed: int) -> np.ndarray:
-    sizes = np.bincount(design.groups, design.labelled)
-    order = np.random.default_rng(seed).permutation(len(sizes))
-    return design.labelled & np.isin(design.groups, order[sizes[order].cumsum() <= most])
 
 
 def _aucs(data: Refitting, splits: str, erasers: list[str]) -> Aucs:

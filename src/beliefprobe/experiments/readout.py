@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float
 
 from beliefprobe.geometry.intervals import columns
 from beliefprobe.probes import pls
 from beliefprobe.probes.base import Probe, Scores, Setting
 from beliefprobe.probes.design import Design
 from beliefprobe.probes.nested import held_out_scores, select, validate
-from beliefprobe.stages.subsets import designs, read_examples
+from beliefprobe.stages.subsets import designs, read_examples, sample_rows
 from beliefprobe.store import NAME, Store
 
 PAPER_C = 0.1
@@ -27,19 +27,6 @@ Read = Callable[[int], Float[np.ndarray, "row hidden"]]
 
 def read_texts(folder: Path, *more: str) -> pd.DataFrame:
     return read_examples(folder, "id", "prompt", "response", "prompt_length", *more)
-
-
-def sample_rows(
-    examples: pd.DataFrame, eligible: Bool[np.ndarray, " row"], limit: int, seed: int
-) -> Int[np.ndarray, " kept"]:
-    """In an order that keeps a prompt's answers together; a smaller sample starts a larger one."""
-    prompts = pd.factorize(examples.prompt)[0]
-    order = np.random.default_rng(seed).random(len(prompts))[prompts].argsort(stable=True)
-    return order[eligible[order]][:limit]
-
-
-def take(design: Design, rows: np.ndarray) -> Design:
-    return Design(design.labels[rows], design.folds[rows], design.groups[rows])
 
 
 @dataclass(frozen=True)
@@ -71,7 +58,7 @@ class Readout:
         )
 
     def take(self, rows: np.ndarray) -> "Readout":
-        return replace(self, examples=self.examples.iloc[rows], design=take(self.design, rows))
+        return replace(self, examples=self.examples.iloc[rows], design=self.design.take(rows))
 
     def read(self, layer: int) -> Float[np.ndarray, "row hidden"]:
         return np.nan_to_num(self.store.read(self.position, layer)[self.examples.index])

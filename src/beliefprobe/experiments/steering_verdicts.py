@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from beliefprobe.stats.auc import LEVEL
+from beliefprobe.stats.auc import SIGNIFICANCE
 from beliefprobe.stats.multiple import holm
 from beliefprobe.stats.paired import PairedChange
-
-SIGNIFICANCE = 1 - LEVEL
 
 
 @dataclass(frozen=True)

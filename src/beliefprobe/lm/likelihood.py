@@ -49,10 +49,29 @@ def confidences(
     return shrinking(lm, len(texts), work)
 
 
-@torch.inference_mode()
+def token_chances(lm: LanguageModel, text: Layout) -> Float[np.ndarray, " response_token"]:
+    [batch] = passes(lm, [np.array(text.token_ids[: text.response_stop], np.int64)], Editor([None]))
+    return np.exp(_by_token(lm, batch, [text], SelfCheck([], [0], [0]))[0][:-1, 0])
+
+
 def _read(
     lm: LanguageModel, batch: Pass, texts: list[Layout], check: SelfCheck
 ) -> list[Confidence]:
+    parts = _by_token(lm, batch, texts, check)
+    return [
+        Confidence(
+            float(part[:-1, 0].mean()),
+            float(part[:-1, 1].mean()),
+            float(part[-1, 2]) if len(path) > text.response_stop else np.nan,
+        )
+        for part, text, path in zip(parts, texts, batch.paths, strict=True)
+    ]
+
+
+@torch.inference_mode()
+def _by_token(
+    lm: LanguageModel, batch: Pass, texts: list[Layout], check: SelfCheck
+) -> list[Float[np.ndarray, "token log_chance+entropy+odds"]]:
     # For each text: the states that choose its response's tokens, then its last state.
     nodes, chosen = [], []
     for text, path in zip(texts, batch.paths, strict=True):
@@ -69,15 +88,7 @@ def _read(
     values = torch.cat(pieces).numpy()
     if np.isnan(values).any():
         raise InputError("The model's logits overflow. Set `dtype` to bfloat16 or float32.")
-    parts = np.split(values, np.cumsum([text.response_length + 1 for text in texts])[:-1])
-    return [
-        Confidence(
-            float(part[:-1, 0].mean()),
-            float(part[:-1, 1].mean()),
-            float(part[-1, 2]) if len(path) > text.response_stop else np.nan,
-        )
-        for part, text, path in zip(parts, texts, batch.paths, strict=True)
-    ]
+    return np.split(values, np.cumsum([text.response_length + 1 for text in texts])[:-1])
 
 
 def _logits(

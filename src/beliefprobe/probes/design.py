@@ -23,6 +23,9 @@ class Design:
     def only(self, rows: Bool[np.ndarray, " row"]) -> "Design":
         return replace(self, labels=np.where(rows, self.labels, np.nan))
 
+    def take(self, rows: np.ndarray) -> "Design":
+        return Design(self.labels[rows], self.folds[rows], self.groups[rows])
+
     def shuffled(self, seed: int) -> "Design":
         labels = self.labels.copy()
         labels[self.labelled] = np.random.default_rng(seed).permutation(labels[self.labelled])

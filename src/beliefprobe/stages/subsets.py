@@ -39,6 +39,13 @@ def designs(examples: pd.DataFrame, primary: str) -> dict[str, Design]:
     return {name: design.only(readable) for name, design in subsets.items()}
 
 
+def sample_rows(examples: pd.DataFrame, eligible: np.ndarray, limit: int, seed: int) -> np.ndarray:
+    """In an order that keeps a prompt's answers together; a smaller sample starts a larger one."""
+    prompts = pd.factorize(examples.prompt)[0]
+    order = np.random.default_rng(seed).random(len(prompts))[prompts].argsort(stable=True)
+    return order[eligible[order]][:limit]
+
+
 def measure(design: Design, scores: np.ndarray | None) -> dict[str, Any]:
     """A table's columns for one method; without figures where the design's status is not ok."""
     figures = dict.fromkeys(["auc", "auc_low", "auc_high", "balanced_accuracy"], np.nan)

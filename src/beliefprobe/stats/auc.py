@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-LEVEL = 0.95
+LEVEL, SIGNIFICANCE, CHANCE = 0.95, 0.05, 0.5
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from jaxtyping import Float
 
 from beliefprobe.experiments.baselines import classifiers
 from beliefprobe.experiments.baselines.wordings import reworded
-from beliefprobe.experiments.readout import Readout, Row, counted, tabulate, take, with_interval
+from beliefprobe.experiments.readout import Readout, Row, counted, tabulate, with_interval
 from beliefprobe.experiments.text_rivals import word_scores
 from beliefprobe.geometry.intervals import Interval, columns, jackknife
 from beliefprobe.probes.base import Scaler
@@ -25,7 +25,7 @@ def paraphrases(
     readout: Readout, saved: Mapping[str, np.ndarray], wordings: Sequence[str], seed: int
 ) -> pd.DataFrame:
     """`saved` is the file of paraphrases' states; it is empty where the rows were too few."""
-    original = take(readout.design, saved["rows"]) if saved else readout.design
+    original = readout.design.take(saved["rows"]) if saved else readout.design
     if original.status != "ok":
         return tabulate([{"method": "probe"} | counted(original)], COLUMNS)
     rows, count = saved["rows"], len(readout.examples)
@@ -37,7 +37,7 @@ def paraphrases(
 
     # Both are trained on the answers as they were given, and only score the paraphrases.
     places = np.concatenate([np.arange(count), repeated])
-    training = take(readout.design, places).only(np.arange(len(places)) < count)
+    training = readout.design.take(places).only(np.arange(len(places)) < count)
     scores = {
         "probe": readout.scores(
             classifiers.score,
@@ -47,7 +47,7 @@ def paraphrases(
         )[0],
         "bag_of_words": word_scores([(part, readout.position) for part in parts], training),
     }
-    after = {name: take(readout.design, repeated).auc(s[count:]) for name, s in scores.items()}
+    after = {name: readout.design.take(repeated).auc(s[count:]) for name, s in scores.items()}
     table: dict[str, Row] = {}
     for method, each in scores.items():
         before = original.auc(each[rows])

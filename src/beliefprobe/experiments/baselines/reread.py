@@ -8,7 +8,7 @@ import pandas as pd
 
 from beliefprobe.atomic import writing
 from beliefprobe.experiments.baselines.wordings import FILE, reworded
-from beliefprobe.experiments.readout import Readout, read_texts, sample_rows
+from beliefprobe.experiments.readout import Readout, read_texts
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.likelihood import Confidence, confidences
 from beliefprobe.lm.load import LanguageModel, load_model
@@ -17,7 +17,7 @@ from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.stages.answering import Answerer
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.layouts import INDICES, layout_of
-from beliefprobe.stages.subsets import designs
+from beliefprobe.stages.subsets import designs, sample_rows
 from beliefprobe.stages.weights import model_folder
 
 SAMPLE_COLUMNS = ["row", "sample", "answer", "cut_off"]

@@ -3,7 +3,6 @@ responses sentence by sentence."""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from beliefprobe.atomic import read_json
@@ -13,6 +12,7 @@ from beliefprobe.detection.reading import score_sentences
 from beliefprobe.detection.saved import CARD, load_detector, save_detector
 from beliefprobe.detection.wording import describe_wording
 from beliefprobe.experiments.detector.fit import FIRST_FOLD
+from beliefprobe.lm.likelihood import token_chances
 from beliefprobe.lm.load import LanguageModel, load_model
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.stages.job import Job
@@ -62,7 +62,7 @@ def _trace(job: Job, lm: LanguageModel, encoder: Encoder, fitted: Path) -> pd.Da
     traced = []
     for row in rows.groupby("label").head(TRACED_OF_A_CLASS).to_dict("records"):
         layout = layout_of(row)
-        chances = np.ones(layout.response_length)
+        chances = token_chances(lm, layout)
         for place, text, score in score_sentences(lm, scorer, layout, encoder.decode):
             about = {key: row[key] for key in ("id", "label", "prompt")}
             scores = {"p_correct": score, "token_confidence": float(chances[place].mean())}

@@ -12,7 +12,7 @@ from beliefprobe.probes import centroid
 from beliefprobe.probes.design import Design
 from beliefprobe.probes.nested import select, validate
 from beliefprobe.stages.job import Job
-from beliefprobe.stages.subsets import designs, read_examples
+from beliefprobe.stages.subsets import designs, read_examples, sample_rows
 from beliefprobe.store import NAME, Store
 
 POSITIONS = {
@@ -31,20 +31,22 @@ def design_for(examples: pd.DataFrame, when: str) -> Design:
 def run(job: Job) -> None:
     when, layers = job.settings["when"], job.settings["layers"]
     store = Store(job.inputs["store"] / NAME)
-    design = design_for(read_examples(job.inputs["examples"]), when)
-    design = design.only(_sample(design, job.settings["rows"], job.settings["seed"]))
+    examples = read_examples(job.inputs["examples"], "prompt")
+    design = design_for(examples, when)
+    rows = np.sort(
+        sample_rows(examples, design.labelled, job.settings["rows"], job.settings["seed"])
+    )
+    design = design.only(examples.index.isin(rows))
     if design.status != "ok":
         save_detector(job.folder, {"status": design.status})
         return
-    rows, folds = np.flatnonzero(design.labelled), np.unique(design.folds)
+    folds = np.unique(design.folds)
     views = [(position, layer) for position in POSITIONS[when] for layer in layers]
     states = {view: store.read(*view)[rows] for view in views}
 
     def fit(without: int | None) -> Scorer:
         kept = design.folds[rows] != without
-        own = rows[kept]
-        training = Design(design.labels[own], design.folds[own], design.groups[own])
-        return search.fit(lambda view: states[view][kept], views, training)
+        return search.fit(lambda view: states[view][kept], views, design.take(rows[kept]))
 
     held_out = np.empty(len(design.folds))
     for fold in job.progress(folds, len(folds)):
@@ -60,18 +62,6 @@ def run(job: Job) -> None:
     }
     job.save("scores", pd.DataFrame(scores))
     save_detector(job.folder, {"status": "ok", "trained_rows": len(rows)}, final)
-
-
-def _sample(design: Design, most: int, seed: int) -> np.ndarray:
-    """Whole groups, in a seeded order, until there are `most` labelled rows."""
-    ranks = np.random.default_rng(seed).permutation(design.groups.max() + 1)[design.groups]
-    # Few groups are the folds themselves, and each must keep some rows.
-    if design.groups.max() < len(np.unique(design.folds)):
-        ranks = np.random.default_rng(seed).permutation(len(ranks))
-    order = np.argsort(ranks, stable=True)
-    kept = np.zeros(len(order), bool)
-    kept[order[design.labelled[order]][:most]] = True
-    return kept
 
 
 def _score(store: Store, scorer: Scorer, wanted: np.ndarray) -> np.ndarray:

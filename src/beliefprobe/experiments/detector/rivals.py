@@ -1,12 +1,10 @@
 """Paired differences between a detector and other methods that read the same text."""
 
-import numpy as np
 import pandas as pd
 
+from beliefprobe.experiments.detector.fit import POSITIONS
+from beliefprobe.experiments.text_rivals import word_scores
 from beliefprobe.probes.design import Design
-from beliefprobe.probes.nested import validate
-from beliefprobe.probes.words import bag_of_words
-from beliefprobe.stages.controls import texts_read
 from beliefprobe.stages.job import Job
 from beliefprobe.stats.multiple import holm
 
@@ -19,9 +17,8 @@ def compare(job: Job, examples: pd.DataFrame, design: Design) -> pd.DataFrame:
         for probe, folder in job.inputs["probes"].items():
             rivals[probe] = pd.read_parquet(folder / "scores.parquet")["all"].to_numpy()
     else:
-        position = {"before": "prompt_end", "after": "response_end"}[job.settings["when"]]
-        words, grid = bag_of_words(texts_read(examples, position))
-        rivals["bag_of_words"] = validate(words, grid, np.arange(len(examples)), design).scores
+        end = POSITIONS[job.settings["when"]][0]
+        rivals["bag_of_words"] = word_scores([(examples, end)], design)
     own = design.auc(examples.p_held_out.to_numpy())
     table = pd.DataFrame(
         {"against": name, "rival_auc": rival.value, **vars(own.minus(rival))}

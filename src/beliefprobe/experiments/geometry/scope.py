@@ -11,7 +11,7 @@ from jaxtyping import Bool, Int
 from beliefprobe.geometry.gram import Points
 from beliefprobe.probes.design import Design
 from beliefprobe.stages.job import Job
-from beliefprobe.stages.subsets import designs, read_examples
+from beliefprobe.stages.subsets import designs, read_examples, sample_rows
 from beliefprobe.store import NAME, Store
 
 LEAST_CURATED_IN_A_CLASS = 20
@@ -50,7 +50,7 @@ class Scope:
         return self.read(position or self.primary, layer)[self.rows]
 
     def take(self, kept: np.ndarray) -> "Scope":
-        design = Design(self.design.labels[kept], self.design.folds[kept], self.design.groups[kept])
+        design = self.design.take(kept)
         return replace(self, rows=self.rows[kept], design=design, prompts=self.prompts[kept])
 
     def at_most(self, rows: int) -> "Scope":
@@ -76,10 +76,6 @@ def read_scopes(job: Job) -> tuple[Scope, Scope]:
     examples, settings = read_examples(job.inputs["examples"], "prompt"), job.settings
     store, subsets = Store(job.inputs["store"] / NAME), designs(examples, settings["primary"])
     prompts = pd.factorize(examples.prompt)[0]
-    # By prompt, so that a sample keeps the right and the wrong answer to a question together.
-    order = (
-        np.random.default_rng(settings["seed"]).random(len(prompts))[prompts].argsort(stable=True)
-    )
 
     def scope(subset: str) -> Scope:
         design = subsets[subset]
@@ -94,7 +90,8 @@ def read_scopes(job: Job) -> tuple[Scope, Scope]:
             chosen=_chosen_layers(job, subset, design),
             seed=settings["seed"],
         )
-        return whole.take(order[design.labelled[order]]).at_most(settings["rows"])
+        order = sample_rows(examples, design.labelled, len(examples), settings["seed"])
+        return whole.take(order).at_most(settings["rows"])
 
     everything = scope("all")
     if "curated" in subsets:

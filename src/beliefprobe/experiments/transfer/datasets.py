@@ -13,7 +13,6 @@ from beliefprobe.experiments.readout import (
     Row,
     counted,
     tabulate,
-    take,
     with_interval,
 )
 from beliefprobe.experiments.text_rivals import tuned_words
@@ -107,7 +106,7 @@ def _scores(stack: Stack, source: str, words: tuple[Probe, list[Setting]]) -> di
         if len(grid) > 1:
             # One row of each fold beside the source's, as a fold without rows would get no choice.
             rows = np.union1d(design.labelled.nonzero(), np.unique(design.folds, True)[1])
-            chosen = validate(probe, grid, features[rows], take(design, rows)).inner.argmax(1)
+            chosen = validate(probe, grid, features[rows], design.take(rows)).inner.argmax(1)
         for index in map(folds.index, some):
             train = design.labelled & (design.folds != folds[index])
             training = Training(features[train], design.correct[train], design.groups[train])

@@ -18,7 +18,6 @@ from beliefprobe.experiments.readout import (
     Row,
     counted,
     read_texts,
-    sample_rows,
     tabulate,
     with_interval,
 )
@@ -31,13 +30,12 @@ from beliefprobe.probes.base import Probe, Scaler, Setting
 from beliefprobe.probes.design import Design
 from beliefprobe.probes.nested import held_out_scores
 from beliefprobe.stages.job import Job
-from beliefprobe.stages.subsets import designs
-from beliefprobe.stats.auc import FoldedAuc
+from beliefprobe.stages.subsets import designs, sample_rows
+from beliefprobe.stats.auc import CHANCE, FoldedAuc
 from beliefprobe.stats.combined import mean_of
 from beliefprobe.store import NAME, Store
 
 COLUMNS = ["model", "source", *with_interval("auc", "change"), "retained", *with_interval("lead")]
-CHANCE = 0.5
 PENALTIES = np.logspace(0, 5, 11)
 Lessons = dict[int, Float[np.ndarray, " row"]]
 """For each fold that is tested, the scores that the map is fitted to, on the other folds' rows."""

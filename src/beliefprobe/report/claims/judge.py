@@ -6,9 +6,9 @@ from dataclasses import asdict
 import pandas as pd
 
 from beliefprobe.report.claims.base import Claim, Tables
+from beliefprobe.stats.auc import SIGNIFICANCE
 from beliefprobe.stats.multiple import holm
 
-SIGNIFICANCE = 0.05
 SIGNAL = "A3.signal"
 COLUMNS = ["claim", "model", "dataset", "value", "low", "high", "control", "paper_value", "verdict"]
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from beliefprobe.report.claims.base import MARGIN, Evidence, above, below
 from beliefprobe.report.claims.tools import no_figure, usable
+from beliefprobe.stats.auc import CHANCE
 
-CHANCE = 0.5
 NO_SIGNAL = "the probe does not beat chance"
 
 

@@ -23,6 +23,7 @@ from beliefprobe.report.claims.tools import (
     on_subset,
     usable,
 )
+from beliefprobe.stats.auc import SIGNIFICANCE
 
 CLAIMS: list[Claim] = []
 claim = partial(collect, CLAIMS)
@@ -110,7 +111,7 @@ def _linear(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     tests = usable(tables["comparisons"], subset=(subset := _subset(tables)), against="logistic")
     if (tests := tests[tests.method.isin(bent)]).empty:
         return no_figure(tables["summary"])
-    ahead = tests[(tests.p_holm < 0.05) & (tests.auc_difference > 0)]
+    ahead = tests[(tests.p_holm < SIGNIFICANCE) & (tests.auc_difference > 0)]
     test = (ahead if len(ahead) else tests).nlargest(1, "high").iloc[0]
     found = below(test.auc_difference, test.low, test.high, 0 if len(ahead) else MARGIN)
     return on_subset(found, subset)

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from beliefprobe.report.claims.base import Claim, Evidence, Judge, missing
+from beliefprobe.stats.auc import Estimate
+from beliefprobe.stats.combined import unpaired_difference
 
 Interval = tuple[float, float, float]
 
@@ -30,9 +31,8 @@ def interval(row: Any, name: str = "value") -> Interval:
 
 def gap(first: Interval, second: Interval) -> Interval:
     """Of two estimates taken as independent, which is cautious where they share their rows."""
-    value = first[0] - second[0]
-    down = np.hypot(first[0] - first[1], second[2] - second[0])
-    return value, value - down, value + np.hypot(first[2] - first[0], second[0] - second[1])
+    found = unpaired_difference(Estimate(*first), Estimate(*second))
+    return found.value, found.low, found.high
 
 
 def usable(table: pd.DataFrame, **equal: Any) -> pd.DataFrame:

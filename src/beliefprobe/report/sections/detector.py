@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from beliefprobe.report.claims.base import Tables
-from beliefprobe.report.sections.probing import SIGNIFICANCE, auc_with_interval
+from beliefprobe.report.sections.probing import auc_with_interval
+from beliefprobe.stats.auc import SIGNIFICANCE
 
 HEADLINES = 1
 SHOWN = {"Detector": "detector", "The detector's paired lead": "detector_comparisons"}

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from beliefprobe.report.claims.base import Tables
+from beliefprobe.stats.auc import SIGNIFICANCE
 
-SIGNIFICANCE = 0.05
 HEADLINES = 3
 SHOWN = {
     "Data": "datasets",

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from beliefprobe.report.claims.base import Tables
 
 SHOWN = {
-    "Claims about the score": "claims",
     "Scores by source": "scored_sources",
     "Rows too long for the model": "scored_skipped",
 }
