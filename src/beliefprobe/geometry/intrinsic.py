@@ -23,7 +23,7 @@ def intrinsic_dimension(gram: Square, rng: np.random.Generator) -> Interval:
 
 
 def _estimate(distances: np.ndarray) -> float:
-    """The likelihood's maximum over all points; a mean of each point's own runs 12% high."""
+    """The mean of each point's own estimate, in the unbiased form that divides by k - 2."""
     logs = np.log(np.maximum(distances[:, :NEIGHBOURS], np.finfo(distances.dtype).tiny))
-    growth = float((logs[:, -1:] - logs[:, :-1]).mean())
-    return 1 / growth if growth else np.nan
+    growths = (logs[:, -1:] - logs[:, :-1]).sum(1)
+    return float(np.mean((NEIGHBOURS - 2) / growths)) if growths.all() else np.nan
