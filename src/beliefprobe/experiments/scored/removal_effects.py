@@ -29,13 +29,16 @@ def effects(errors: pd.DataFrame) -> pd.DataFrame:
             continue
         rmse = np.sqrt(squares.mean(0))
         replicates = np.sqrt(((squares.sum(0) - squares) / (n - 1)).clip(0))
+        random = of_draw(rmse[clusters + 1 :] - rmse[0])
+        # No removal can take the RMSE below zero.
+        random = random._replace(low=max(random.low, -rmse[0]))
         for arm in range(1, clusters + 1):
             changes = replicates[:, arm] - replicates[:, 0]
             rows.append(
                 {"removed": arm, "kind": kind, "cluster": cluster, "n": n, "rmse_before": rmse[0]}
                 | columns("delta", jackknife(rmse[arm] - rmse[0], changes))
                 | {"sem": np.sqrt((n - 1) * changes.var())}
-                | columns("random", of_draw(rmse[clusters + 1 :] - rmse[0]))
+                | columns("random", random)
             )
     return pd.DataFrame(rows).sort_values(["removed", "kind", "cluster"])
 
