@@ -7,7 +7,7 @@ import scored_data as planted
 
 from beliefprobe.experiments.scored import removal_arms
 from beliefprobe.experiments.scored.angles import angles
-from beliefprobe.experiments.scored.borderline import borderlines, profiles, search
+from beliefprobe.experiments.scored.borderline import borderlines, profiles, search, strata_of
 from beliefprobe.experiments.scored.clusters import cluster, examine
 from beliefprobe.experiments.scored.components import analyse
 from beliefprobe.experiments.scored.removal_effects import effects
@@ -89,6 +89,15 @@ def test_the_search_averages_pearson_correlations():
     ]
     row = grid.set_index("high").loc[12, ["across", "within_high", "within_low"]]
     np.testing.assert_allclose(row, expected)
+
+
+def test_a_borderline_that_is_only_length_does_not_beat_its_shuffles():
+    rng, sources = np.random.default_rng(0), np.zeros(200)
+    lengths = np.where(np.arange(200) < 20, 2, 100)
+    states = 3 * rng.normal(size=30) + 5 * rng.normal(size=(200, 30)) / np.sqrt(lengths)[:, None]
+    scores, layers = rng.normal(size=200) - 5 * (lengths == 2), [(0, profiles(states, False))]
+    assert search(layers, scores, sources, 99, rng).p_value == 0.01
+    assert search(layers, scores, strata_of(sources, lengths), 99, rng).p_value > 0.05
 
 
 def test_a_borderline_never_splits_equal_ratings():

@@ -11,6 +11,7 @@ from beliefprobe.experiments.scored.splits import Rows
 from beliefprobe.geometry.gram import Points
 
 SMALLEST_SIDE = 10
+STRATUM = 10
 MATRIX_BINS = 50
 
 
@@ -50,6 +51,12 @@ def borderlines(scores: np.ndarray) -> Rows:
     return counts[(counts >= SMALLEST_SIDE) & (counts <= len(scores) - SMALLEST_SIDE)]
 
 
+def strata_of(sources: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Texts of one source and of similar length. A short text's mean is unlike all others."""
+    runs = (pd.Series(lengths).groupby(sources).rank(method="first") - 1) // STRATUM
+    return runs.groupby([sources, runs]).ngroup().to_numpy()
+
+
 def profiles(states: Points, centred: bool) -> Points:
     """Rows whose inner products are Pearson correlations between texts."""
     states = states - states.mean(0) if centred else states
@@ -60,16 +67,16 @@ def profiles(states: Points, centred: bool) -> Points:
 def search(
     layers: Iterable[tuple[int, Points]],
     scores: np.ndarray,
-    sources: np.ndarray,
+    strata: np.ndarray,
     shuffles: int,
     rng: np.random.Generator,
 ) -> Search:
-    """`layers` gives each layer's profiles. Scores are shuffled within each source."""
+    """`layers` gives each layer's profiles. Scores are shuffled within each stratum."""
     order, high = by_score(scores), borderlines(scores)
     low = len(scores) - high
     orders = np.tile(order, (shuffles, 1))
-    for source in np.unique(sources):
-        places = sources[order] == source
+    for stratum in np.unique(strata):
+        places = strata[order] == stratum
         orders[:, places] = rng.permuted(orders[:, places], axis=1)
     grids, least = [], np.full(shuffles, np.inf)
     for layer, points in layers:

@@ -17,6 +17,7 @@ from beliefprobe.experiments.scored.borderline import (
     profiles,
     search,
     similarity_matrix,
+    strata_of,
 )
 from beliefprobe.experiments.scored.clusters import SIGNIFICANCE, examine
 from beliefprobe.experiments.scored.held_out import correlation, gathered
@@ -68,10 +69,12 @@ def analyse(
     """The tables, and the examples with their `side` and `cluster`."""
     scores, sources = examples.score.to_numpy(), examples.source.to_numpy()
     seed, draws = settings["seed"], settings["shuffles"]
+    lengths = lengths_of(examples).to_numpy().clip(1)
+    strata = strata_of(sources, lengths)
 
     def searched(reader: Reader, centred: bool) -> Search:
         points = ((n, profiles(without_sources(reader(n), sources), centred)) for n in layers)
-        return search(points, scores, sources, draws, np.random.default_rng(seed))
+        return search(points, scores, strata, draws, np.random.default_rng(seed))
 
     searches = {MAIN: searched(read, True), "uncentred": searched(read, False)}
     if frozen:
@@ -83,9 +86,8 @@ def analyse(
 
     clustered = sample(high, MOST_CLUSTERED, rng)
     vectors, own = cleaned[clustered] - cleaned[low].mean(0), examples.iloc[clustered]
-    lengths = lengths_of(own).to_numpy().clip(1)
     labels, facts = examine(
-        vectors, sources[clustered], lengths, settings["most_clusters"], draws, rng
+        vectors, sources[clustered], lengths[clustered], settings["most_clusters"], draws, rng
     )
     numbers = np.zeros(len(examples), int)
     numbers[clustered] = labels

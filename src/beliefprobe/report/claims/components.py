@@ -122,9 +122,16 @@ def _reach(tables: Tables, found: Any) -> Evidence:
     broad, local = others.iloc[-1], others.iloc[0]
     margin = MARGIN * local.rmse_before
     evidence = _rise(broad)
-    if local.delta_low > margin or broad.delta_high < margin:
-        note = f"{'every' if local.delta_low > margin else 'no'} vector harms the other low texts"
-        evidence = replace(evidence, verdict="contradicted", p_value=float("nan"), note=note)
+    refutations = {
+        "every": above(local.delta, local.delta_low, local.delta_high, margin),
+        "no": below(broad.delta, broad.delta_low, broad.delta_high, margin),
+    }
+    if words := [word for word, each in refutations.items() if each.verdict == "supported"]:
+        note, p_value = (
+            f"{words[0]} vector harms the other low texts",
+            refutations[words[0]].p_value,
+        )
+        evidence = replace(evidence, verdict="contradicted", p_value=p_value, note=note)
     else:
         own = table.query("kind == 'high' and cluster == removed == @local.removed").iloc[0]
         is_local = max(-local.delta_low, local.delta_high) < margin and own.delta_low > 0
@@ -137,8 +144,8 @@ def _search_rule(states: str) -> str:
     return (
         f"`value` is the least mean correlation between low and high texts, {states}, over all "
         "borderlines and layers. `control` is the median of the same search on scores shuffled "
-        "within each source. Supported if under 5% of shuffles go as low; explained by the control "
-        "if half do."
+        "among texts of one source and similar length. Supported if under 5% of shuffles go as "
+        "low; explained by the control if half do."
     )
 
 
