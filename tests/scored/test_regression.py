@@ -119,6 +119,13 @@ def test_unusable_scores_give_rows_that_say_so(regress, linear, job_in, rows, ch
     assert all(reason in claim.judge(found, []).note for claim in component_claims.CLAIMS)
 
 
+def test_responses_to_two_prompts_leave_nothing_to_choose_by(regress, linear):
+    examples, states = linear
+    names = np.resize(["first", "second"], len(examples))
+    two = examples.assign(prompt=names, group=names, fold=examples.index % 2)
+    assert regress(two, states)[0]["finetune"].status.str.contains("share one prompt").all()
+
+
 def test_validation_splits_neither_a_prompt_nor_a_small_group(linear):
     examples, rows = linear[0], np.arange(200)
     for column, names in (("prompt", rows // 2), ("group", rows // 5)):

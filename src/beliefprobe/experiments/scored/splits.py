@@ -41,6 +41,8 @@ def splits_of(examples: pd.DataFrame) -> dict[str, Split]:
         is_named = len(groups) and groups.notna().all() and groups.nunique() == 1
         held_out = groups.iloc[0] if is_named else "" if name == WHOLE else f"fold {name}"
         status = _status(examples.score.iloc[train])
+        if status == OK and len(inner_folds(examples, train)) < 2:
+            status = "the training texts share one prompt, so none can be left out to choose by"
         splits[name] = Split(name, held_out, train, np.flatnonzero(tested), status)
     return splits
 
