@@ -7,7 +7,7 @@ import torch
 
 from beliefprobe.detection.live import watching
 from beliefprobe.detection.scorer import Scorer, unit_rows
-from beliefprobe.lm.load import _find_blocks
+from beliefprobe.lm.load import find_blocks
 from beliefprobe.probes.base import Scaler
 from benchmarks.case import Case, require
 from benchmarks.models import SMOLLM2, Sides, load
@@ -29,7 +29,7 @@ def _case(sides: Sides, rows: int, layers: int) -> Case:
         chat, add_generation_prompt=True, return_tensors="pt"
     )
     lengths = {"min_new_tokens": NEW_TOKENS, "max_new_tokens": NEW_TOKENS, "do_sample": False}
-    blocks, scores = _find_blocks(sides.model.get_decoder(), sides.lm.config), []
+    blocks, scores = find_blocks(sides.model.get_decoder(), sides.lm.config), []
 
     def keep(row: int, sentence: str, score: float) -> None:
         scores.append(score)

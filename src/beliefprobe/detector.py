@@ -16,7 +16,7 @@ from beliefprobe.detection.saved import load_detector
 from beliefprobe.detection.sentences import Sentence
 from beliefprobe.detection.wording import Reader
 from beliefprobe.errors import InputError, suggest
-from beliefprobe.lm.load import LanguageModel, _find_blocks, load_model
+from beliefprobe.lm.load import LanguageModel, find_blocks, load_model
 from beliefprobe.lm.source import fetch
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.positions import Layout
@@ -86,7 +86,7 @@ class Detector:
         # An adapter's wrapper hands `generate` on to the model inside it.
         model = model.get_base_model() if hasattr(model, "get_base_model") else model
         config = model.config.get_text_config()
-        blocks = _find_blocks(model.get_decoder(), config)
+        blocks = find_blocks(model.get_decoder(), config)
         self._check(config, lambda *asked: witness.hooked(model, blocks, *asked))
         with watching(model, blocks, self._scorer, self._encoder.decode, report):
             yield sentences

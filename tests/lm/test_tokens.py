@@ -44,6 +44,7 @@ def test_a_chat_has_one_bos_and_each_position_reads_its_token():
         "response_end": "s",
         "response_mean": "Yes",
         "response_eos": "</s>",
+        "text_mean": "Yes",
     }
 
 

@@ -65,3 +65,11 @@ def test_a_stale_result_is_never_served(finished, tmp_path):
     shutil.rmtree(study.results / "tables")
     assert job_counts(study.run()).keys() == {"present", "all"}
     assert study.tables() == first
+
+
+def test_going_back_and_forth_between_finished_configs_serves_each_ones_tables(finished, tmp_path):
+    study = finished.copy(tmp_path / "study")
+    for strength in (1e-6, 1e-5, 1e-6, 1e-5):
+        study.configure(probes={"logistic": {"C": strength}})
+        study.run("results/tables/choices.csv")
+        assert set(study.table("choices").setting) == {f'{{"C": {strength}}}'}

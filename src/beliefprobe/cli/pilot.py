@@ -57,7 +57,7 @@ def _forecast(plan: Plan, reading: Reading, full_rows: int) -> dict[str, object]
         "model": reading.model,
         "dataset": reading.dataset,
         "pilot rows": counts.rows,
-        "solve rate": f"{counts.correct / counts.rows:.0%}",
+        "solve rate": "" if reading.settings.scored else f"{counts.correct / counts.rows:.0%}",
         "cut-off rate": f"{counts.cut_off / counts.rows:.0%}",
         "hours": f"{low:.2g} to {high:.2g}",
     }

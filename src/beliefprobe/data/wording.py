@@ -45,7 +45,7 @@ class Wording:
     def __init__(self, settings: DatasetSettings) -> None:
         self.settings = settings
         self.response_names = {"response", plain(settings.roles.get("response", "response"))}
-        self.message = Template.parse("message", settings.message or _default_message(settings))
+        self.message = Template.parse("message", settings.message or default_message(settings))
         if any(map(self._is_response, self.message.names)):
             raise InputError("`message` is the user's turn, so it cannot hold the response.")
         self.template: Template | None = None
@@ -91,7 +91,7 @@ class Wording:
         return Template([*whole.pieces[:at], (whole.pieces[at][0], None)])
 
 
-def _default_message(settings: DatasetSettings) -> str:
+def default_message(settings: DatasetSettings) -> str:
     if settings.entry and not (settings.given_answers or settings.scored):
         return settings.entry.message
     return "{context}\n\n{prompt}" if "context" in settings.roles else "{prompt}"

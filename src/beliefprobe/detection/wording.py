@@ -5,7 +5,7 @@ from typing import Any
 from beliefprobe.config.dataset import Columns, DatasetSettings, Shot
 from beliefprobe.data.records import Record, as_structure
 from beliefprobe.data.rows import RowMaker
-from beliefprobe.data.wording import Wording, _default_message
+from beliefprobe.data.wording import Wording, default_message
 from beliefprobe.errors import InputError
 from beliefprobe.lm.tokens import Encoder
 from beliefprobe.positions import Layout
@@ -29,7 +29,7 @@ def describe_wording(settings: DatasetSettings, when: str) -> dict[str, Any]:
         "columns": columns,
         "system": settings.system,
         "few_shot": [shot.model_dump() for shot in settings.few_shot],
-        "message": settings.message or _default_message(settings),
+        "message": settings.message or default_message(settings),
         "template": template,
         "own_answers": settings.generates,
         "has_response": settings.has_response,

@@ -79,7 +79,7 @@ def _pool(
         means = embedding_bag(nodes.to(device), flat, offsets.to(device), mode="mean")
         pooled[:, layers.index(layer)] = means
 
-    _run_to_deepest(lm, batch, layers, keep)
+    run_to_deepest(lm, batch, layers, keep)
     if not pooled.isfinite().all():
         raise InputError(
             f"The model's activations overflow in {lm.dtype}. Set `dtype` to bfloat16 or float32."
@@ -89,7 +89,7 @@ def _pool(
     return result
 
 
-def _run_to_deepest(
+def run_to_deepest(
     lm: LanguageModel, batch: Pass, layers: Sequence[int], keep: Callable[[int, Tensor], None]
 ) -> None:
     def visit(layer: int, states: Tensor) -> None:

@@ -19,7 +19,7 @@ from transformers.pytorch_utils import Conv1D
 from beliefprobe.atomic import copy
 from beliefprobe.errors import InputError
 from beliefprobe.lm.adapter import Base
-from beliefprobe.lm.capture import Text, _run_to_deepest
+from beliefprobe.lm.capture import Text, run_to_deepest
 from beliefprobe.lm.intervene import Editor
 from beliefprobe.lm.load import LanguageModel
 from beliefprobe.lm.memory import shrinking
@@ -148,7 +148,7 @@ class Trainer:
         # Autocast multiplies in the model's own type, so peft need not widen each input first.
         narrow = self.accelerator.native_amp
         with self.accelerator.autocast(), disable_input_dtype_casting(self.lm.model, narrow):
-            _run_to_deepest(self.lm, batch, [self.head.layer], lambda _, each: found.append(each))
+            run_to_deepest(self.lm, batch, [self.head.layer], lambda _, each: found.append(each))
         flat = found[0].flatten(0, 1).float()
         bags = (path[slice(*text.spans[0])] for path, text in zip(batch.paths, texts, strict=True))
         return torch.stack([flat[torch.from_numpy(bag).to(flat.device)].mean(0) for bag in bags])

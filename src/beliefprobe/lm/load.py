@@ -73,7 +73,7 @@ def load_model(
         model=model,
         config=text_config,
         decoder=decoder,
-        blocks=_find_blocks(decoder, text_config),
+        blocks=find_blocks(decoder, text_config),
         packed=packed,
         stop_tokens=frozenset([stop] if isinstance(stop, int) else stop or ()),
         context=context_length(config),
@@ -112,7 +112,7 @@ def can_pack(config: PreTrainedConfig) -> bool:
     )
 
 
-def _find_blocks(decoder: nn.Module, config: PreTrainedConfig) -> nn.ModuleList:
+def find_blocks(decoder: nn.Module, config: PreTrainedConfig) -> nn.ModuleList:
     lists = (
         (name.count("."), module)
         for name, module in decoder.named_modules()

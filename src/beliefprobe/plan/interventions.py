@@ -32,6 +32,8 @@ def check_dataset(planner: Planner, name: str, key: str, must_generate: bool) ->
     datasets = planner.study.datasets
     if name not in datasets:
         raise InputError(f"{key}: unknown data set '{name}'. {suggest(name, datasets)}")
+    if datasets[name].scored:
+        raise InputError(f"{key}: '{name}' has scores, and this needs right and wrong answers.")
     if must_generate and not datasets[name].generates:
         raise InputError(f"{key}: '{name}' is not a set of problems that the model answers itself.")
 

@@ -4,12 +4,13 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from beliefprobe.atomic import link
+from beliefprobe.atomic import link, write_json
 from beliefprobe.errors import as_message
 from beliefprobe.plan.gpus import claim
 from beliefprobe.plan.graph import Plan, Task, marker
@@ -93,10 +94,14 @@ class Session:
     def sources(self, wildcards: Any) -> list[str]:
         sources = self._in_work(self.plan.published[wildcards.path][1])
         if Path(self.public(wildcards.path)).exists() and not is_current(self.plan, wildcards.path):
-            # A fresh input is how Snakemake is told that the published file is outdated.
-            (self.plan.work / "now").touch()
-            sources.append(str(self.plan.work / "now"))
+            sources.append(self._fresh_input)
         return sources
+
+    @cached_property
+    def _fresh_input(self) -> str:
+        """Tells Snakemake that a file is outdated. It ignores a newer input with an old checksum."""
+        write_json(path := self.plan.work / "now", time.time_ns())
+        return str(path)
 
     def publish(self, path: str, log: str) -> None:
         publish(self.plan, path)

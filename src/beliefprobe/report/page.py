@@ -41,6 +41,7 @@ def render(
     order = claims.claim.str.replace(r"^(\D)(\d\.)", r"\g<1>0\2", regex=True).str[:3]
     return environment.get_template("report.html").render(
         studies=studies,
+        labelled="datasets" in tables,
         claims=claims.iloc[order.argsort(kind="stable")].to_dict("records"),
         figures=figures,
         about=about,

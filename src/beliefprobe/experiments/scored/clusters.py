@@ -14,11 +14,11 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from beliefprobe.experiments.scored.borderline import p_value
 from beliefprobe.geometry.gram import Points, Square, gaussian_twin, gram_of, squared_distances
+from beliefprobe.stats.auc import SIGNIFICANCE
 
 Labels = Int[np.ndarray, " text"]
 """Clusters count from 1, the largest first. 0 is a text in none."""
 SMALLEST_CLUSTER = 4
-SIGNIFICANCE = 0.05
 SAME_CLUSTERS = 0.5
 """The adjusted Rand index from which two clusterings count as one."""
 SUBSAMPLES, SUBSAMPLE_SHARE = 50, 0.8
