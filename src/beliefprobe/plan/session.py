@@ -99,7 +99,7 @@ class Session:
 
     @cached_property
     def _fresh_input(self) -> str:
-        """Tells Snakemake that a file is outdated. It ignores a newer input with an old checksum."""
+        """Marks a file as outdated. Snakemake ignores a newer input with an old checksum."""
         write_json(path := self.plan.work / "now", time.time_ns())
         return str(path)
 
