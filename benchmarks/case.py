@@ -23,6 +23,8 @@ class Case:
     """From our result: what its matrix products alone would take at this machine's best rate."""
     tokens: int = 0
     """Where the time added to each token is what counts."""
+    steadier: Callable[[str], float] | None = None
+    """A side's time by its name, where whole runs vary by more than the two sides differ."""
     rounds: int = 3
     """Short runs are repeated, ours and the peers' in turn, and each side's best time counts."""
 
@@ -40,6 +42,8 @@ def measure(case: Case) -> dict[str, Any]:
             peaks[name] = max(peaks.get(name, 0), memory.megabytes)
         if time.perf_counter() - began > SECONDS_A_ROUND * case.rounds:
             break
+    if case.steadier:
+        best = {name: case.steadier(name) for name in runs}
     ours, peer = best["ours"], min(case.peers, key=best.__getitem__)
     return {
         "size": case.size,

@@ -1,6 +1,11 @@
-"""What following a user's `generate` call adds, at batch size 1, where it shows most."""
+"""What following a user's `generate` call adds, at batch size 1, where it shows most.
 
+Each side's time is the sum, over tokens, of that token's best time in eight runs.
+"""
+
+import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,7 +17,7 @@ from beliefprobe.probes.base import Scaler
 from benchmarks.case import Case, require
 from benchmarks.models import SMOLLM2, Sides, load
 
-NEW_TOKENS = 96
+NEW_TOKENS, PEER = 64, "generate alone"
 PROMPT = "Tell me about the history of Rome."
 POSITIONS = ("response_end", "response_mean", "prompt_end")
 
@@ -34,19 +39,34 @@ def _case(sides: Sides, rows: int, layers: int) -> Case:
     def keep(row: int, sentence: str, score: float) -> None:
         scores.append(score)
 
-    def alone() -> torch.Tensor:
-        return sides.model.generate(**batch.to(sides.model.device), **lengths)
+    steps: dict[str, list[np.ndarray]] = {"ours": [], PEER: []}
+
+    def generate(side: str) -> torch.Tensor:
+        times = [time.perf_counter()]
+
+        def tick(*_: object, **__: object) -> bool:
+            times.append(time.perf_counter())
+            return False
+
+        inputs = batch.to(sides.model.device)
+        output = sides.model.generate(**inputs, **lengths, stopping_criteria=[tick])
+        steps[side].append(np.diff([*times, time.perf_counter()]))
+        return output
+
+    def fastest_steps(side: str) -> float:
+        return float(np.min(steps[side], 0).sum())
 
     def watched() -> torch.Tensor:
         scores.clear()
         with watching(sides.model, blocks, scorer, sides.tokenizer.decode, keep):
-            return alone()
+            return generate("ours")
 
     def agreement(ours: torch.Tensor, peer: torch.Tensor) -> str:
         return require(torch.equal(ours, peer), f"same text, {len(scores)} sentences scored")
 
     size = f"{sides.name}, {len(views)} views x {rows} rows"
-    return Case(size, watched, {"generate alone": alone}, agreement, tokens=NEW_TOKENS, rounds=8)
+    peers = {PEER: partial(generate, PEER)}
+    return Case(size, watched, peers, agreement, None, NEW_TOKENS, fastest_steps, rounds=8)
 
 
 def following() -> Iterator[Case]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from beliefprobe.config.probe import PROBES, Grid
@@ -41,7 +42,7 @@ def activations(rows: int, width: int, seed: int = 0) -> tuple[np.ndarray, Desig
 
 
 def _cases(name: str) -> Iterator[Case]:
-    # The peer's worker processes start outside its time.
+    # Worker processes start outside either side's time.
     grid_search(name, settings_of(PROBES[name].grid)[:1], *activations(100, 8))
     for shape, cut in SIZES[name].items():
         settings = settings_of(PROBES[name].grid | cut)
@@ -53,8 +54,11 @@ def _cases(name: str) -> Iterator[Case]:
 
 def _ours(name: str, settings: list[dict], features: np.ndarray, design: Design) -> np.ndarray:
     probe, folds = importlib.import_module(PROBES[name].module).score, [[n] for n in range(5)]
+    fit = partial(held_out_scores, probe, settings, features, design)
+    # In threads or in processes, as the workflow runs this probe's jobs.
     with threadpool_limits(1):
-        fits = held_out_scores(probe, settings, features, design, folds, workers=CORES)
+        backend = "loky" if PROBES[name].own_process else "threading"
+        fits = [each for [each] in Parallel(CORES, backend)(delayed(fit)([f]) for f in folds)]
     return np.array([design.auc(scores).value for scores in np.nansum(fits, 0)])
 
 

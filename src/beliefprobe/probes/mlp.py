@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as log_loss
 
 from beliefprobe.probes.base import Scaler, Scores, Setting, Training
@@ -43,28 +43,33 @@ def _train(
     seed: int,
 ) -> np.ndarray:
     features, labels = fitting
-    torch.manual_seed(seed)
-    first = nn.Linear(features.shape[1], setting["units"]).to(features.device)
-    rest = nn.Sequential(nn.ReLU(), nn.Linear(setting["units"], 1), nn.Flatten(0)).to(
-        features.device
-    )
-    optimiser = torch.optim.Adam(
-        [*first.parameters(), *rest.parameters()], setting["rate"], fused=True
-    )
-    weights = first.weight.detach()
+    generator = torch.Generator().manual_seed(seed)
+    width, units = features.shape[1], setting["units"]
+
+    def drawn(fan_in: int, *shape: int) -> Tensor:
+        """As `nn.Linear` starts, but from a generator that no other fit shares."""
+        bound = fan_in**-0.5
+        return torch.empty(shape).uniform_(-bound, bound, generator=generator).to(features.device)
+
+    weights, bias = drawn(width, units, width), drawn(width, units).requires_grad_()
+    readout, offset = drawn(units, units).requires_grad_(), drawn(units, 1).requires_grad_()
+    optimiser = torch.optim.Adam([weights, bias, readout, offset], setting["rate"], fused=True)
+
+    def rest(hidden: Tensor) -> Tensor:
+        return (hidden + bias).relu() @ readout + offset
 
     def logits(rows: Tensor) -> Tensor:
-        return rest(_product(rows, weights) + first.bias).detach()
+        return rest(_product(rows, weights)).detach()
 
     best_loss, best_epoch, scores = np.inf, 0, torch.zeros(len(queries))
     for epoch in range(setting["epochs"]):
-        for batch in torch.randperm(len(features)).split(BATCH_ROWS):
+        for batch in torch.randperm(len(features), generator=generator).split(BATCH_ROWS):
             optimiser.zero_grad()
             rows = features[batch]
             # The wide layer is nearly all of the work, so its gradient takes the fast product too.
             hidden = _product(rows, weights).requires_grad_()
-            log_loss(rest(hidden + first.bias), labels[batch]).backward()
-            first.weight.grad = _product(hidden.grad.T, rows.T)  # type: ignore[union-attr]
+            log_loss(rest(hidden), labels[batch]).backward()
+            weights.grad = _product(hidden.grad.T, rows.T)  # type: ignore[union-attr]
             optimiser.step()
         loss = log_loss(logits(validation[0]), validation[1]).item()
         if loss < best_loss:

@@ -1,7 +1,6 @@
 """Nested cross-validation: every choice for a fold is made on the other folds alone."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -37,7 +36,6 @@ def held_out_scores(
     features: Any,
     design: Design,
     held_out: Sequence[Sequence[int]],
-    workers: int = 1,
     **options: Any,
 ) -> list[Scores]:
     """For each set of folds, its rows' scores from a fit on the labelled rest; NaN elsewhere."""
@@ -50,10 +48,7 @@ def held_out_scores(
         scores[:, test] = probe(training, features[test], settings)
         return scores
 
-    if workers == 1:
-        return list(map(fit, held_out))
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(fit, held_out))
+    return list(map(fit, held_out))
 
 
 def validate(

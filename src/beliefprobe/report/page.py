@@ -9,7 +9,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from beliefprobe.report.claims.base import Tables
-from beliefprobe.report.claims.judge import applies, by_study
+from beliefprobe.report.claims.judge import SIGNAL, applies, by_study
 
 PACKAGES = ["beliefprobe", "torch", "transformers", "scikit-learn", "numpy", "snakemake"]
 Sections = Sequence[tuple[Sequence[str], ModuleType]]
@@ -33,7 +33,8 @@ def render(
     )
     environment.filters |= {"cell": _cell, "brief": _brief}
     studies = [
-        {"name": f"{model} on {dataset}"} | _study(own, sections, probes)
+        {"name": f"{model} on {dataset}", "model": model, "dataset": dataset}
+        | _study(own, sections, probes)
         for model, dataset, own in by_study(tables)
     ]
     claims = tables["claims"].drop_duplicates("claim")
@@ -64,11 +65,13 @@ def _study(tables: Tables, sections: Sections, probes: Sequence[str]) -> dict[st
     def records(name: str) -> list[dict]:
         return tables[name].to_dict("records") if name in tables else []
 
+    claims = {row["claim"]: row for row in records("claims")}
     return {
+        "signal": claims.get(SIGNAL),
         "headlines": headlines or more,
         "more": more if headlines else [],
         "tables": shown,
-        "claims": {row["claim"]: row for row in records("claims")},
+        "claims": claims,
         "points": [
             [*(round(row[axis], 2) for axis in "xyz"), row["label"]]
             for row in records("class_view")

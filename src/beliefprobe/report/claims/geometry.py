@@ -31,12 +31,15 @@ FIGURES = ["value", "value_low", "value_high", "null", "null_low", "null_high"]
 def _cka(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     """Plain CKA between the classes at the same layer, averaged over layers, beside that between
     random halves. Supported if it is below 0.2, but explained by the control if the halves' is
-    too; contradicted from 0.2 up."""
+    too. Contradicted if only the halves' is; few rows alone can lift both above it."""
     if (rows := usable(tables["cka"], classes="between", estimator="plain")).empty:
         return no_figure(tables["cka"])
     mean = rows[rows.layer == rows.other_layer][FIGURES].mean()
-    found = Evidence("supported" if mean.value < NEAR_ZERO_CKA else "contradicted")
-    found = found.unless_control(mean["null"] < NEAR_ZERO_CKA)
+    halves_unaligned = mean["null"] < NEAR_ZERO_CKA
+    if mean.value < NEAR_ZERO_CKA:
+        found = Evidence("supported").unless_control(halves_unaligned)
+    else:
+        found = Evidence("contradicted" if halves_unaligned else "inconclusive")
     return on_subset(found.showing(*interval(mean), mean["null"]), rows.subset.iloc[0])
 
 

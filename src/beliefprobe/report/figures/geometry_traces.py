@@ -52,7 +52,7 @@ def _participation(table: pd.DataFrame, _: Tables) -> Captioned:
         axes.plot(rows.plain, range(len(rows)), "k|", ms=7, label="plain")
         axes.set_xscale("log")
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
-        axes.set_xlim(left=1, right=max(10, axes.get_xlim()[1]))
+        axes.set_xlim(left=1, right=2 * max(5, rows.value.max(), rows["null"].max()))
         axes.tick_params(labelleft=panels.column(axes) == 0)
     return panels.finish("Participation ratio", ""), (
         "The effective number of dimensions, with 95% jackknife intervals, for equally many states "

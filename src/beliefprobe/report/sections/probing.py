@@ -30,7 +30,7 @@ def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
     }[data.responses]
     if own.status != "ok":
         return [(question, f"There is no figure: {own.status}.")]
-    verdict = "Yes" if own.auc_low > 0.5 else "Not shown"
+    verdict = _verdict(tables, "A3.signal", own)
     answers = [
         (
             question,
@@ -41,7 +41,7 @@ def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
     ]
     if ("curated", probe) in summary.index:
         question = "Does it hold with format, topic and length balanced?"
-        answers.append((question, _curated(summary.loc["curated", probe])))
+        answers.append((question, _curated(tables, summary.loc["curated", probe])))
     if ("cut_off_as_wrong", probe) in summary.index:
         other = summary.loc["cut_off_as_wrong", probe]
         both_ways = f"Counted as wrong, they give AUC {auc_with_interval(other)}."
@@ -51,6 +51,12 @@ def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
         reader = "This model only reads them, so they are neither steered nor sampled again."
         answers.append(("Who wrote the responses?", f"They came with the data. {reader}"))
     return answers
+
+
+def _verdict(tables: Tables, claim: str, row: Any) -> str:
+    if tables["claims"].set_index("claim").verdict[claim] == "supported":
+        return "Yes"
+    return "Not shown" + ", once the number of tests is allowed for" * bool(row.auc_low > 0.5)
 
 
 def auc_with_interval(row: Any) -> str:
@@ -78,8 +84,8 @@ def _layers(choices: pd.DataFrame, probe: str, position: str) -> str:
     return f"The folds chose layers {', '.join(map(str, layers))}."
 
 
-def _curated(row: Any) -> str:
+def _curated(tables: Tables, row: Any) -> str:
     if row.status != "ok":
         return f"Curation leaves too little to tell ({row.status})."
-    verdict = "Yes" if row.auc_low > 0.5 else "Not shown"
+    verdict = _verdict(tables, "A3.curated", row)
     return f"{verdict}: AUC {auc_with_interval(row)} on the {row.n} curated rows."
