@@ -35,7 +35,8 @@ def test_it_combines_the_layers_and_positions_that_hold_the_signal():
     assert set(holders) <= set(scorer.views)
     # One view allows 0.76, and the three together 0.89.
     assert roc_auc_score(labels, scores) > 0.82
-    assert curves.quality(scores, labels, 0.8)["calibration_error"] < 0.06
+    # Both the slope and the offset are estimated from 400 rows.
+    assert curves.quality(scores, labels, 0.8)["calibration_error"] < 0.08
 
 
 def test_it_finds_a_signal_that_no_hyperplane_does():

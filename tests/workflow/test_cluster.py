@@ -12,6 +12,8 @@ MEET = (
     "echo $CUDA_VISIBLE_DEVICES >> held.txt; for i in $(seq 240); do "
     "[ $(wc -l < held.txt) -ge 3 ] && echo met >> met.txt && break; sleep 0.5; done"
 )
+# The job waits for this shell, which must outlive the signal or the job could finish first.
+CANCEL = "trap '' TERM; scancel $SLURM_JOB_ID; sleep 3; kill -9 $PPID"
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,7 @@ def test_slurm_gives_the_local_tables_despite_a_cancelled_job_and_a_failed_probe
     shutil.copytree(REPOSITORY / "profiles/slurm", study.folder / "profiles/slurm")
     faults = {
         **{rf"/extract/\w+/draft/blocks/{block}": MEET for block in range(3)},
-        r"/generate/\w+/1\.parquet": "scancel $SLURM_JOB_ID; sleep 30",
+        r"/generate/\w+/1\.parquet": CANCEL,
         r"/probe/\w+/2\.npz": "sleep 8; kill -9 $PPID",
     }
     output = study.run("--profile", "profiles/slurm", *QUICK_POLLS, before=inside, faults=faults)
