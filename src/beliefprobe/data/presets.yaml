@@ -1,4 +1,4 @@
-# The fields are those of `Preset` in config/dataset.py; `reshape` names a function of reshape.py.
+# The fields are those of `Preset` in config/preset.py; `reshape` names a function of reshape.py.
 
 gsm8k:
   hub: {hub: openai/gsm8k, config: main, split: test}
