@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from beliefprobe.report.sections.phrasing import yes_or_no
+
 SHOWN = {
     "Difference of means": "mean_difference",
     "Gain from choosing the layer or k": "gains",
@@ -41,14 +43,10 @@ def _rows_used(subset: str, tables: Mapping[str, pd.DataFrame]) -> str:
     return " Curation left too few rows, so this is without it." * (len(tables["curation"]) > 0)
 
 
-def _verdict(low: float, high: float) -> str:
-    return "Yes" if low > 0 else "No" if high < 0 else "Not shown"
-
-
 def _few_components(table: pd.DataFrame) -> str:
     row: Any = table[table.k == 5].iloc[0]
     return (
-        f"{_verdict(row.lead_low, row.lead_high)}: five reach AUC {row.value:.2f} and a tuned "
+        f"{yes_or_no(row.lead_low, row.lead_high)}: five reach AUC {row.value:.2f} and a tuned "
         f"full-width probe {row.full_width:.2f}, a lead of {row.lead:+.2f} "
         f"({row.lead_low:+.2f} to {row.lead_high:+.2f})."
     )
@@ -57,7 +55,7 @@ def _few_components(table: pd.DataFrame) -> str:
 def _curved(table: pd.DataFrame) -> str:
     for row in table[table.space == "pls"].itertuples():
         return (
-            f"{_verdict(row.excess_low, row.excess_high)}: paths are {row.value:.2f} times the "
+            f"{yes_or_no(row.excess_low, row.excess_high)}: paths are {row.value:.2f} times the "
             f"straight distance, and {row.null:.2f} times in a flat Gaussian."
         )
     return ""
@@ -68,7 +66,7 @@ def _dimensions(table: pd.DataFrame) -> str:
     if len(raw) < 3:
         return ""
     belief, traces = raw.loc["prompt_end"], raw.drop("prompt_end")
-    verdict = _verdict(
+    verdict = yes_or_no(
         belief.value_low - traces.value_high.max(), belief.value_high - traces.value_low.min()
     )
     return (

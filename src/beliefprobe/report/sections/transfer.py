@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from beliefprobe.experiments.transfer.names import OTHERS, WORDS
-from beliefprobe.report.sections.phrasing import no_figure, signed
+from beliefprobe.report.sections.phrasing import no_figure, signed, yes_or_no
 from beliefprobe.report.sections.probing import Tables, auc_with_interval
 
 SHOWN = {
@@ -58,7 +58,7 @@ def _gap(rows: pd.DataFrame) -> str:
         return no_figure(rows)
     by_method = rows.set_index("method")
     given = by_method.loc["given"]
-    verdict = "Yes" if given.gap_low > 0 else "No" if given.gap_high < 0 else "Not shown"
+    verdict = yes_or_no(given.gap_low, given.gap_high)
     return (
         f"{verdict}: AUC is {given.auc:.2f} on those in {given.given} and "
         f"{by_method.auc['own']:.2f} on its own, a gap of {signed(given, 'gap')}."
