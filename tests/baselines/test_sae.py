@@ -10,7 +10,7 @@ from saelens import HOOK, write_sae
 from beliefprobe.config.baselines import SaeSettings
 from beliefprobe.errors import InputError
 from beliefprobe.experiments.baselines import autoencoder
-from beliefprobe.plan.facts import ModelFacts
+from beliefprobe.plan.model_facts import ModelFacts
 from beliefprobe.plan.sae import describe_sae
 
 

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from beliefprobe.errors import InputError
-from beliefprobe.plan.facts import ModelFacts
 from beliefprobe.plan.gpus import claim
 from beliefprobe.plan.machine import Machine, find_machine
+from beliefprobe.plan.model_facts import ModelFacts
 from beliefprobe.plan.resources import Workload
 
 CLUSTER = Machine(cores=4, gpus=3, gpu_memory_gb=48, gpu_type="a6000")

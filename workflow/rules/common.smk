@@ -1,15 +1,6 @@
-from pathlib import Path
-
 from beliefprobe.plan.session import Session
 
-profile_resources = workflow.resource_settings.default_resources or {}
-session = Session(
-    config,
-    is_main=workflow.is_main_process,
-    cores=workflow.resource_settings.cores or 1,
-    resources={name: each.raw for name, each in profile_resources.items()},
-    adapter=Path(workflow.basedir, "workflow", "scripts", "job.py"),
-)
+session = Session(workflow, config)
 
 
 wildcard_constraints:

@@ -35,7 +35,7 @@ def run(job: Job) -> None:
 
 def _answer(job: Job, blocks: dict[int, pd.DataFrame]) -> None:
     answerer, prompts = (
-        Answerer(job.work, job.settings),
+        Answerer(job),
         pq.read_table(job.inputs["prompts"] / FILE),
     )
     scopes = pd.read_parquet(job.inputs["arms"] / "arms.parquet").tokens

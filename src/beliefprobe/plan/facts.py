@@ -12,26 +12,7 @@ from beliefprobe.errors import InputError
 from beliefprobe.lm.adapter import base_of
 from beliefprobe.plan.errands import Errand, run_errands
 from beliefprobe.plan.keys import code_digest, digest, file_digest, folder_fingerprint
-
-SIXTEEN_BITS_FROM = 10**9
-
-
-@dataclass(frozen=True)
-class ModelFacts:
-    source: str
-    revision: str | None
-    identity: str
-    """Of the hub commit, or of the folder's content."""
-    architecture: str
-    layers: int
-    width: int
-    context: int | None
-    parameters: int
-
-    def dtype(self, settings: ModelSettings) -> str:
-        # From the model alone: a submit host and its nodes must agree.
-        automatic = "bfloat16" if self.parameters >= SIXTEEN_BITS_FROM else "float32"
-        return automatic if settings.dtype == "auto" else settings.dtype
+from beliefprobe.plan.model_facts import ModelFacts
 
 
 @dataclass(frozen=True)

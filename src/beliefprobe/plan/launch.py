@@ -6,9 +6,15 @@ once. CUDA does not survive a fork, so GPU jobs, like cluster jobs, start a new 
 
 import multiprocessing
 import os
+import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+
+from beliefprobe.gpus import GPUS_VARIABLE
+from beliefprobe.plan.gpus import claim
+from beliefprobe.plan.machine import Machine
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # Never beliefprobe's own stages: a job checks that its code on disk is what its key names.
@@ -28,6 +34,19 @@ PRELOADED = [
 
 def job_environment(threads: int) -> dict[str, str]:
     return dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+
+
+def start_anew(
+    script: Path, arguments: tuple, work: Path, machine: Machine, threads: int, gpus: int
+) -> int:
+    """Runs `script` in a new interpreter that has `gpus` GPUs, and returns its exit status."""
+    command = list(map(str, [sys.executable, script, *arguments]))
+    environment = os.environ | job_environment(threads) | {GPUS_VARIABLE: str(gpus)}
+    local = machine.local_gpus
+    with claim(work / "gpus", local, gpus if local else 0) as devices:
+        if local:
+            environment["CUDA_VISIBLE_DEVICES"] = ",".join(devices)
+        return subprocess.run(command, env=environment).returncode
 
 
 def forked(function: Callable[..., Any], *arguments: Any, threads: int | None = None) -> int:

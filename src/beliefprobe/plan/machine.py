@@ -24,6 +24,13 @@ class Machine:
         return f"gpu:{gpus}" if self.gpu_type == "any" else f"gpu:{self.gpu_type}:{gpus}"
 
 
+def machine_of(workflow: Any) -> Machine:
+    """The machine that a Snakemake workflow's options describe."""
+    settings = workflow.resource_settings
+    resources = {name: each.raw for name, each in (settings.default_resources or {}).items()}
+    return find_machine(settings.cores or 1, resources)
+
+
 def find_machine(cores: int, resources: Mapping[str, Any]) -> Machine:
     if "gpu_type" in resources:
         gpus, memory = int(resources.get("gpu_count", 1)), resources.get("gpu_memory_gb", 48)

@@ -8,9 +8,10 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.config.layers import choose_layers
 from beliefprobe.config.study import Study
 from beliefprobe.errors import InputError
-from beliefprobe.plan.facts import Facts, ModelFacts
+from beliefprobe.plan.facts import Facts
 from beliefprobe.plan.graph import Needs, Plan, Product
 from beliefprobe.plan.machine import Machine
+from beliefprobe.plan.model_facts import ModelFacts
 from beliefprobe.plan.resources import CHARACTERS_A_TOKEN, Workload
 from beliefprobe.positions import ALWAYS_READ, POSITIONS, SCORED
 

@@ -8,9 +8,9 @@ from math import ceil
 
 from beliefprobe.blocks import MOST_ROWS, block_count
 from beliefprobe.errors import InputError
-from beliefprobe.plan.facts import ModelFacts
 from beliefprobe.plan.graph import Needs
 from beliefprobe.plan.machine import Machine
+from beliefprobe.plan.model_facts import ModelFacts
 
 # Beside the weights, a card holds the key-value cache and one pass's activations.
 WEIGHTS_SHARE_OF_A_GPU = 0.75
@@ -38,7 +38,7 @@ class Workload:
 
     @property
     def weight_bytes(self) -> int:
-        return self.model.parameters * (4 if self.dtype == "float32" else 2)
+        return self.model.weight_bytes(self.dtype)
 
     @property
     def gpus(self) -> int:

@@ -8,8 +8,8 @@ from typing import Any
 from beliefprobe.config.baselines import SaeSettings
 from beliefprobe.config.layers import choose_layers
 from beliefprobe.errors import InputError, suggest
-from beliefprobe.plan.facts import ModelFacts
 from beliefprobe.plan.keys import folder_fingerprint
+from beliefprobe.plan.model_facts import ModelFacts
 
 CONFIG, WEIGHTS = "cfg.json", "sae_weights.safetensors"
 VECTORS = {

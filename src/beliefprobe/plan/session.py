@@ -2,8 +2,6 @@
 
 import os
 import re
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
@@ -12,11 +10,11 @@ from typing import Any
 
 from beliefprobe.atomic import link, write_json
 from beliefprobe.errors import as_message
-from beliefprobe.plan.gpus import claim
 from beliefprobe.plan.graph import Plan, Task, marker
-from beliefprobe.plan.launch import forked, job_environment
-from beliefprobe.plan.machine import Machine, find_machine
+from beliefprobe.plan.launch import forked, start_anew
+from beliefprobe.plan.machine import Machine, machine_of
 from beliefprobe.plan.publish import is_current, publish
+from beliefprobe.plan.requests import requests
 from beliefprobe.stages.job import is_finished, log_history, run_job
 
 PLAN_VARIABLE = "BELIEFPROBE_PLAN"
@@ -24,22 +22,16 @@ REPORTED = ("tables/", "report.html")
 
 
 class Session:
-    def __init__(
-        self,
-        config: Mapping[str, Any],
-        is_main: bool,
-        cores: int,
-        resources: Mapping[str, Any],
-        adapter: Path,
-    ) -> None:
-        self.adapter, self.is_main = adapter, is_main
-        if is_main:
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self.adapter = Path(workflow.basedir, "workflow", "scripts", "job.py")
+        self.is_main = workflow.is_main_process
+        if self.is_main:
             # Imported here, as each cluster job parses the Snakefile twice and needs neither.
             from beliefprobe.config.study import read_study
             from beliefprobe.plan.study import plan_study
 
             with as_message():
-                self.study = plan_study(read_study(config), find_machine(cores, resources))
+                self.study = plan_study(read_study(config), machine_of(workflow))
             self.plan = self.study.plan
         else:
             self.plan = Plan.load(Path(os.environ[PLAN_VARIABLE]))
@@ -81,15 +73,7 @@ class Session:
         return lambda wildcards: self._task(rule, wildcards).needs.threads
 
     def resources(self, rule: str) -> dict[str, Callable[..., Any]]:
-        def needs(wildcards: Any) -> Any:
-            return self._task(rule, wildcards).needs
-
-        return {
-            "mem_mb": lambda wildcards, attempt: needs(wildcards).mem_mb * (attempt + 1) // 2,
-            "runtime": lambda wildcards, attempt: needs(wildcards).minutes * attempt,
-            # As text, since Snakemake adds up the numbers of a group's members.
-            "gres": lambda wildcards: self.machine.gres(needs(wildcards).gpus) or None,
-        }
+        return requests(self.machine, lambda wildcards: self._task(rule, wildcards).needs)
 
     def sources(self, wildcards: Any) -> list[str]:
         sources = self._in_work(self.plan.published[wildcards.path][1])
@@ -122,18 +106,12 @@ class Session:
         elif self.is_main and not self.machine.gpus:
             status = forked(run_job, *arguments, threads=threads)
         else:
-            status = self._start_anew(arguments, threads, task.needs.gpus)
+            status = start_anew(
+                self.adapter, arguments, work, self.machine, threads, task.needs.gpus
+            )
         if status == 0:
             Path(output).touch()
         return status == 0
-
-    def _start_anew(self, arguments: tuple, threads: int, gpus: int) -> int:
-        command = list(map(str, [sys.executable, self.adapter, *arguments]))
-        environment, local = os.environ | job_environment(threads), self.machine.local_gpus
-        with claim(self.plan.work / "gpus", local, gpus if local else 0) as devices:
-            if local:
-                environment["CUDA_VISIBLE_DEVICES"] = ",".join(devices)
-            return subprocess.run(command, env=environment).returncode
 
     def _task(self, rule: str, wildcards: Any) -> Task:
         return self.plan.tasks[marker(rule, *wildcards)]

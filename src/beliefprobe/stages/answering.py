@@ -1,16 +1,15 @@
 """A loaded model that answers tokenised prompts under a study's decoding settings."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from beliefprobe.config.model import Sampling
 from beliefprobe.lm.answer import Decoding, Request
 from beliefprobe.lm.decode import generate
 from beliefprobe.lm.intervene import Intervention
-from beliefprobe.lm.load import load_model
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.stages.job import Job
+from beliefprobe.stages.job_model import load_job_model
 from beliefprobe.stages.layouts import Record, layout_of
 from beliefprobe.stages.weights import model_folder
 
@@ -20,12 +19,10 @@ Block = tuple[list[Any], list[Any]]
 
 
 class Answerer:
-    def __init__(self, work: Path, settings: dict[str, Any]) -> None:
-        folder = model_folder(work, settings["model"])
-        self.lm, self.encoder = (
-            load_model(folder, settings["dtype"]),
-            Encoder(load_tokenizer(folder), {}),
-        )
+    def __init__(self, job: Job) -> None:
+        settings = job.settings
+        self.lm = load_job_model(job, to_decode=True)
+        self.encoder = Encoder(load_tokenizer(model_folder(job.work, settings["model"])), {})
         sampling = dict(settings["sampling"] or {})
         self.seed, self.max_new_tokens = sampling.pop("seed", None), settings["max_new_tokens"]
         self.decoding = Decoding(

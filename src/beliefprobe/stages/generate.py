@@ -21,7 +21,7 @@ def run(job: Job) -> None:
         records = prompts.block(block)
         return records, [None] * len(records)
 
-    answerer = Answerer(job.work, job.settings)
+    answerer = Answerer(job)
     for block, records in answerer.answer_blocks(job, pending, read, prompts.rows_in(pending)):
         with writing(files[block]) as draft:
             pq.write_table(as_table(records), draft)

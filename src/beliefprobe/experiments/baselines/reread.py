@@ -11,11 +11,12 @@ from beliefprobe.experiments.baselines.wordings import FILE, reworded
 from beliefprobe.experiments.readout import Readout, read_texts
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.likelihood import Confidence, confidences
-from beliefprobe.lm.load import LanguageModel, load_model
+from beliefprobe.lm.load import LanguageModel
 from beliefprobe.lm.self_check import SelfCheck
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.stages.answering import Answerer
 from beliefprobe.stages.job import Job
+from beliefprobe.stages.job_model import load_job_model
 from beliefprobe.stages.layouts import INDICES, layout_of
 from beliefprobe.stages.subsets import designs, sample_rows
 from beliefprobe.stages.weights import model_folder
@@ -29,12 +30,12 @@ def run(job: Job) -> None:
     folder = model_folder(job.work, settings["model"])
     encoder = Encoder(load_tokenizer(folder), settings["template_kwargs"])
     if settings["sampled"]:
-        answerer = Answerer(job.work, settings)
+        answerer = Answerer(job)
         lm = answerer.lm
         if not (job.folder / "samples.parquet").exists():
             _sample_answers(job, answerer, _chosen(job, examples, "prompt_end", "sampled"))
     else:
-        lm = load_model(folder, settings["dtype"], to_decode=False)
+        lm = load_job_model(job)
     if not (job.folder / "confidence.parquet").exists():
         check = SelfCheck.of(encoder, settings["raw"])
         _read_confidence(job, lm, check, _chosen(job, examples, "response_end", "reread"))

@@ -13,9 +13,10 @@ from beliefprobe.detection.saved import CARD, load_detector, save_detector
 from beliefprobe.detection.wording import describe_wording
 from beliefprobe.experiments.detector.fit import FIRST_FOLD
 from beliefprobe.lm.likelihood import token_chances
-from beliefprobe.lm.load import LanguageModel, load_model
+from beliefprobe.lm.load import LanguageModel
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.stages.job import Job
+from beliefprobe.stages.job_model import load_job_model
 from beliefprobe.stages.layouts import INDICES, layout_of
 from beliefprobe.stages.subsets import read_examples
 from beliefprobe.stages.weights import model_folder
@@ -28,7 +29,7 @@ READABLE_TOKENS = 120
 def run(job: Job) -> None:
     settings = job.settings
     about, folder = settings["about"], model_folder(job.work, settings["model"])
-    lm = load_model(folder, settings["dtype"], to_decode=False)
+    lm = load_job_model(job)
     encoder = Encoder(load_tokenizer(folder), about["chat_template_kwargs"])
     about = about | {"source": about["source"] if about["revision"] else str(folder)}
     datasets = {name: DatasetSettings(**each) for name, each in settings["datasets"].items()}

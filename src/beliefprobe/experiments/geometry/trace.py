@@ -10,12 +10,11 @@ from beliefprobe.experiments.geometry.scope import Scope, read_scopes
 from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, SAMPLED_TOKENS, Traces
 from beliefprobe.geometry.directions import centroids, cosines
 from beliefprobe.lm.capture import Text, capture
-from beliefprobe.lm.load import load_model
 from beliefprobe.positions import NOWHERE, Layout
 from beliefprobe.stages.job import Job
+from beliefprobe.stages.job_model import load_job_model
 from beliefprobe.stages.layouts import INDICES, layout_of
 from beliefprobe.stages.subsets import read_examples
-from beliefprobe.stages.weights import model_folder
 
 Reader = Callable[[list[Text], list[int]], Iterator[tuple[int, np.ndarray]]]
 # A pass holds the states of all its texts, and texts that share a prompt take few tokens of it.
@@ -33,7 +32,7 @@ def run(job: Job) -> None:
         Traces(places).save(job.folder)
         return
     layouts = [layout_of(record) for record in examples.iloc[places].to_dict("records")]
-    lm = load_model(model_folder(job.work, settings["model"]), settings["dtype"], to_decode=False)
+    lm = load_job_model(job)
 
     def in_blocks(texts: list[Text], layers: list[int]) -> Iterator[tuple[int, np.ndarray]]:
         for start in range(0, len(texts), TEXTS_AT_ONCE):

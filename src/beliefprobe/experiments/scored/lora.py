@@ -25,10 +25,10 @@ from beliefprobe.experiments.scored.splits import (
 from beliefprobe.experiments.scored.texts import texts_of
 from beliefprobe.lm.adapter import Base
 from beliefprobe.lm.finetune import Schedule, Tensors, Trainer
-from beliefprobe.lm.load import load_model
 from beliefprobe.lm.regressor import Head, predict
 from beliefprobe.positions import SCORED
 from beliefprobe.stages.job import Job
+from beliefprobe.stages.job_model import load_job_model
 from beliefprobe.stages.weights import model_folder
 from beliefprobe.store import NAME, Store
 
@@ -59,7 +59,7 @@ def run(job: Job) -> None:
     if settings["epochs"]:
         folder = model_folder(job.work, settings["model"])
         schedule = Schedule(**{each.name: settings[each.name] for each in fields(Schedule)})
-        trainer = Trainer(load_model(folder, settings["dtype"], to_train=True), head, schedule)
+        trainer = Trainer(load_job_model(job, to_train=True), head, schedule)
         rows = {"fit": fit, "aside": aside, "test": split.test}
         curve = train(
             job, trainer, examples, rows, head(torch.from_numpy(states)).numpy(force=True)

@@ -15,10 +15,9 @@ from beliefprobe.experiments.scored.texts import texts_of
 from beliefprobe.lm.adapter import base_of
 from beliefprobe.lm.capture import Text
 from beliefprobe.lm.intervene import Intervention
-from beliefprobe.lm.load import load_model
 from beliefprobe.lm.regressor import Head, predict
 from beliefprobe.stages.job import Job
-from beliefprobe.stages.weights import model_folder
+from beliefprobe.stages.job_model import load_job_model
 
 
 def run(job: Job) -> None:
@@ -28,8 +27,7 @@ def run(job: Job) -> None:
     tested = pd.read_parquet(found / "tested.parquet")
     layer = int(pd.read_parquet(found / "components.parquet").layer[0])
     examples = read_examples(job.inputs["examples"]).iloc[tested.row]
-    folder = adapter if base_of(adapter) else model_folder(job.work, job.settings["model"])
-    lm, head = load_model(folder, job.settings["dtype"], to_decode=False), Head.load(adapter)
+    lm, head = load_job_model(job, adapter if base_of(adapter) else None), Head.load(adapter)
     texts, arms = texts_of(examples), [None, *load_file(found / VECTORS)["vectors"].unbind(1)]
     for arm, vectors in enumerate(job.progress(arms, len(arms))):
         if not (job.folder / f"arm{arm}.parquet").exists():

@@ -8,15 +8,15 @@ from beliefprobe.experiments.scored.splits import OK
 from beliefprobe.experiments.scored.states import TUNED, Studied, adapter_folder
 from beliefprobe.experiments.scored.texts import texts_of
 from beliefprobe.lm.capture import capture
-from beliefprobe.lm.load import load_model
 from beliefprobe.stages.job import Job
+from beliefprobe.stages.job_model import load_job_model
 
 
 def run(job: Job) -> None:
     studied = Studied.of(job)
     if studied.status != OK:
         return
-    lm = load_model(adapter_folder(job), job.settings["dtype"], to_decode=False)
+    lm = load_job_model(job, adapter_folder(job))
     texts, layers = texts_of(studied.examples), studied.layers
     states = np.empty((len(layers), len(texts), lm.config.hidden_size), np.float32)
     for row, found in job.progress(capture(lm, texts, layers), len(texts)):

@@ -1,0 +1,28 @@
+"""What planning knows of a model without loading it."""
+
+from dataclasses import dataclass
+
+from beliefprobe.config.model import ModelSettings
+
+SIXTEEN_BITS_FROM = 10**9
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    source: str
+    revision: str | None
+    identity: str
+    """Of the hub commit, or of the folder's content."""
+    architecture: str
+    layers: int
+    width: int
+    context: int | None
+    parameters: int
+
+    def dtype(self, settings: ModelSettings) -> str:
+        # From the model alone: a submit host and its nodes must agree.
+        automatic = "bfloat16" if self.parameters >= SIXTEEN_BITS_FROM else "float32"
+        return automatic if settings.dtype == "auto" else settings.dtype
+
+    def weight_bytes(self, dtype: str) -> int:
+        return self.parameters * (4 if dtype == "float32" else 2)

@@ -1,0 +1,16 @@
+"""Loads the model that a job's settings name."""
+
+from pathlib import Path
+
+from beliefprobe.lm.load import LanguageModel, load_model
+from beliefprobe.stages.job import Job
+from beliefprobe.stages.weights import model_folder
+
+
+def load_job_model(
+    job: Job, folder: Path | None = None, to_decode: bool = False, to_train: bool = False
+) -> LanguageModel:
+    """Loads the job's model, or in its place the adapter in `folder`."""
+    settings = job.settings
+    folder = folder or model_folder(job.work, settings["model"])
+    return load_model(folder, settings["dtype"], to_decode, to_train)
