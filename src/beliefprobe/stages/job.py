@@ -31,6 +31,7 @@ class Job:
     log: TextIO | None = None
     busy: list[float] = field(default_factory=list)
     """Seconds in each loop that showed progress: the work itself, without imports and loading."""
+    facts: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, work: Path, stage: str, **details: Any) -> "Job":
@@ -57,6 +58,11 @@ class Job:
         if self.log:
             print(f"{time.strftime('%H:%M:%S')} {message}", file=self.log, flush=True)
 
+    def record(self, **facts: Any) -> None:
+        """Keeps small facts about how the job ran, as JSON values, for `provenance.json`."""
+        self.facts.update(facts)
+        self.note(", ".join(f"{name}: {value}" for name, value in facts.items()))
+
     def say(self, message: str) -> None:
         self.note(message)
         sys.stderr.write(f"[{self.label}] {message}\n")
@@ -76,7 +82,7 @@ class Job:
 
     def finish(self, began: float | None = None) -> None:
         times = {"busy_seconds": sum(self.busy), "began": began, "ended": time.time()}
-        write_json(_flag(self.work, self.stage, self.part), times)
+        write_json(_flag(self.work, self.stage, self.part), times | {"facts": self.facts})
 
     def _located(self, inputs: Any) -> Any:
         if isinstance(inputs, dict):
