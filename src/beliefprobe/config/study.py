@@ -27,6 +27,7 @@ from beliefprobe.config.model import ModelSettings
 from beliefprobe.config.probe import Positions, ProbeSettings, full_grid, gather_grid
 from beliefprobe.config.steering import ErasureSettings, SteeringSettings
 from beliefprobe.config.transfer import TransferSettings
+from beliefprobe.controls import CONTROLS
 from beliefprobe.errors import InputError, suggest
 
 RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffled"}
@@ -74,7 +75,8 @@ class Study(Settings):
     )
     """A list of names, or a mapping from name to settings."""
     experiments: list[str] | None = None
-    """`[]` is probing and the report alone. By default, all that apply."""
+    """`[]` is probing and the report alone. By default, all that apply. One that is named here
+    and applies to no data set is an error."""
     steering: SteeringSettings = SteeringSettings()
     """Adding directions to the activations while the model answers."""
     erasure: ErasureSettings = ErasureSettings()
@@ -110,6 +112,8 @@ class Study(Settings):
     @classmethod
     def _check_grids(cls, probes: dict[str, ProbeSettings]) -> dict[str, ProbeSettings]:
         for name, settings in probes.items():
+            if name.lower() in CONTROLS:
+                raise ValueError(f"the name '{name}' is taken by a control.")
             full_grid(name, settings)
         return probes
 

@@ -25,7 +25,7 @@ SAE_COPIES = 4
 
 
 def _plan(planner: Planner, probed: list[Probed]) -> list[Source]:
-    _check_names(planner)
+    _check_names(planner, [reading for reading, _ in probed])
     own, nli = planner.study.baselines, _entailment_model(planner)
     rereads: dict[tuple[str, str], Product] = {}
     meanings: dict[tuple[str, str], Product] = {}
@@ -57,7 +57,7 @@ def _plan(planner: Planner, probed: list[Probed]) -> list[Source]:
     return sources
 
 
-def _check_names(planner: Planner) -> None:
+def _check_names(planner: Planner, readings: list[Reading]) -> None:
     own, models = planner.study.baselines, planner.study.models
     for name in own.datasets or ():
         check_dataset(planner, name, "baselines.datasets", must_generate=False)
@@ -67,6 +67,13 @@ def _check_names(planner: Planner) -> None:
     for model in own.sae:
         if model not in models:
             raise InputError(f"baselines.sae: unknown model '{model}'. {suggest(model, models)}")
+        if not readings:
+            raise InputError(f"baselines.sae: the check needs {EXPERIMENT.needs}.")
+    if own.nli and not any(_is_reread(planner, r) and _sampled(planner, r) for r in readings):
+        raise InputError(
+            "baselines.nli: it serves semantic entropy, which no data set gets. That needs one "
+            "that the model answers itself, in `baselines.datasets`, and `sampled` above 0."
+        )
 
 
 def _is_reread(planner: Planner, reading: Reading) -> bool:

@@ -13,6 +13,12 @@ SECONDS_A_PAIR = 1e-8
 
 
 def _plan(planner: Planner, readings: list[Reading]) -> list[Source]:
+    wanted = planner.study.components
+    if (highest := max(wanted.names, default=0)) > wanted.most_clusters:
+        raise InputError(
+            f"components.names: there can be no cluster {highest}, as `most_clusters` is "
+            f"{wanted.most_clusters}."
+        )
     return [
         ({"model": reading.model, "dataset": reading.dataset}, _decompose(planner, reading))
         for reading in readings
@@ -65,4 +71,5 @@ EXPERIMENT = Experiment(
         *("score_similarity", "clusters", "exemplars", "cluster_map", "cluster_angles", "removal"),
     ],
     scored=True,
+    needs="a data set with a `score` column",
 )

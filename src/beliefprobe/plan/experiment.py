@@ -31,6 +31,8 @@ class Experiment(Generic[Subject]):
     tables: list[str]
     scored: bool = False
     """Whether it is given the readings of scored data sets, in place of the probed ones."""
+    needs: str = "a data set with right and wrong answers"
+    """What a study must have for it to apply, for the message where it has not."""
 
     def module(self, part: str) -> str:
         return f"beliefprobe.report.{part}.{self.name}"

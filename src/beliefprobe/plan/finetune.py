@@ -98,4 +98,5 @@ EXPERIMENT = Experiment(
     _plan,
     tables=["finetune", "finetune_summary", "learning_curves", "ridge_layers"],
     scored=True,
+    needs="a data set with a `score` column",
 )

@@ -17,13 +17,16 @@ from beliefprobe.plan.interventions import (
 from beliefprobe.plan.keys import file_digest
 from beliefprobe.plan.reading import Planner, Reading
 
+NEEDS = "a data set that the model answers itself, which `steering.datasets` does not leave out"
+
 
 def plan_steering(planner: Planner, probed: list[Probed]) -> list[Source]:
     own, plan, sources = planner.study.steering, planner.plan, []
-    _check_names(planner)
+    steered = list(answered(planner, probed, own, "steering"))
+    _check_names(planner, {reading.dataset for reading, _ in steered})
     by_names = {(reading.model, reading.dataset): (reading, each) for reading, each in probed}
     alphas = sorted(set(own.alphas) - {0})
-    for reading, probing in answered(planner, probed, own, "steering"):
+    for reading, probing in steered:
         keys = ("problems", "controls", "directions", "flip", "tokens")
         settings = fitting_settings(planner, own, *keys)
         settings |= {"alphas": alphas, "vector": _read_vector(planner, reading)}
@@ -45,14 +48,23 @@ def plan_steering(planner: Planner, probed: list[Probed]) -> list[Source]:
     return sources
 
 
-def _check_names(planner: Planner) -> None:
+def _check_names(planner: Planner, steered: set[str]) -> None:
     own, models = planner.study.steering, planner.study.models
     for target, source in own.direction_from.items():
         check_dataset(planner, target, "steering.direction_from", must_generate=True)
         check_dataset(planner, source, f"steering.direction_from.{target}", must_generate=False)
+        if target not in steered:
+            raise InputError(f"steering.direction_from: add '{target}' to `steering.datasets`.")
+        if models.keys() <= own.vectors.keys():
+            raise InputError(
+                "steering.direction_from: every model is steered by its `vectors`, which take the "
+                "place of fitted directions. Remove one of the two keys."
+            )
     for model in own.vectors:
         if model not in models:
             raise InputError(f"steering.vectors: unknown model '{model}'. {suggest(model, models)}")
+        if not steered:
+            raise InputError(f"steering.vectors: there is nothing to steer. It needs {NEEDS}.")
 
 
 def _read_vector(planner: Planner, reading: Reading) -> dict[str, Any] | None:
@@ -89,4 +101,5 @@ EXPERIMENT = Experiment(
     "steering",
     plan_steering,
     tables=["steering", "steering_swing", "steering_floor"],
+    needs=NEEDS,
 )

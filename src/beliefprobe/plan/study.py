@@ -4,6 +4,7 @@ import importlib
 from dataclasses import asdict, dataclass
 
 from beliefprobe.config.study import EXPERIMENTS, Study
+from beliefprobe.errors import InputError
 from beliefprobe.plan.experiment import Experiment, Probed, Source
 from beliefprobe.plan.facts import resolve
 from beliefprobe.plan.graph import Plan, Product
@@ -41,8 +42,13 @@ def plan_study(study: Study, machine: Machine) -> PlannedStudy:
     for name, module in EXPERIMENTS.items():
         if study.experiments is None or name in study.experiments:
             experiment = importlib.import_module(module).EXPERIMENT
-            if subjects := scored if experiment.scored else probed:
-                planned += plan_tables(planner, experiment, experiment.plan(planner, subjects))
+            # Without subjects it plans nothing, but still checks what its settings name.
+            sources = experiment.plan(planner, scored if experiment.scored else probed)
+            if not sources and study.experiments is not None:
+                raise InputError(
+                    f"experiments: '{name}' has nothing to run on. It needs {experiment.needs}."
+                )
+            planned += plan_tables(planner, experiment, sources)
     plan_shared_tables(planner, planned)
     page = plan_page(planner, planned)
     plan.publish("tables/claims.csv", page.claims, "claims.csv")
@@ -91,7 +97,7 @@ PROBING = Experiment(
     _gather_probing,
     tables=[
         *("datasets", "curation", "lengths", "skipped"),
-        *("probes", "summary", "positions", "choices", "settings", "comparisons"),
+        *("probes", "summary", "by_source", "positions", "choices", "settings", "comparisons"),
     ],
 )
 SCORES = Experiment("scores", _gather_scores, ["scored_sources", "scored_skipped"], scored=True)

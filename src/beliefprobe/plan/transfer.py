@@ -1,6 +1,7 @@
 """Plans transfer between data sets and between models, and the generation gap."""
 
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 
 from beliefprobe.errors import InputError
 from beliefprobe.plan.experiment import Experiment, Probed, Source
@@ -12,6 +13,10 @@ from beliefprobe.plan.readout import guide, readout_inputs, readout_needs
 PACKAGE = "experiments.transfer"
 # In Gram matrices, for each data set or model that takes part.
 FITS = 400
+NEEDS = (
+    "two models, or two data sets with no member in common that the model both answers or both "
+    "only reads, or a pair under `transfer.given`"
+)
 
 
 def _plan(planner: Planner, probed: list[Probed]) -> list[Source]:
@@ -24,16 +29,24 @@ def _plan(planner: Planner, probed: list[Probed]) -> list[Source]:
         if not reading.settings.combine if wanted is None else reading.dataset in wanted:
             by_dataset.setdefault(reading.dataset, {})[reading.model] = reading, probing
     sources: list[Source] = []
+    used: set[str] = set()
     for model, sets in by_model.items():
         taking_part = {name: each for name, each in sets.items() if name in by_dataset}
-        sources += _between_datasets(planner, model, taking_part)
+        for answers, alike in _matrices(taking_part):
+            sources.append(({"model": model}, _between_datasets(planner, model, answers, alike)))
+            used |= alike.keys()
         for name, each in sets.items():
             if given := _given_counterpart(planner, each[0], taking_part):
                 owner = {"model": model, "dataset": name}
                 sources.append((owner, _gap(planner, each, sets[given])))
+                used |= {name, given}
     for dataset, models in by_dataset.items():
         if len(models) > 1:
             sources.append(({"dataset": dataset}, _between_models(planner, dataset, models)))
+            used.add(dataset)
+    for name in wanted or ():
+        if name not in used:
+            raise InputError(f"transfer.datasets: '{name}' has no partner. Transfer needs {NEEDS}.")
     return sources
 
 
@@ -57,24 +70,37 @@ def _needs(planner: Planner, members: Iterable[Probed]) -> Needs:
     return readout_needs([reading for reading, _ in members], planner.study.transfer.rows, FITS)
 
 
-def _between_datasets(planner: Planner, model: str, sets: dict[str, Probed]) -> Iterator[Source]:
+def _independent_pairs(sets: dict[str, Probed]) -> list[tuple[str, str]]:
+    """A combined set has trained on its members' rows, so it shows nothing about them."""
+    members = {name: {*(reading.settings.combine or [name])} for name, (reading, _) in sets.items()}
+    return [(a, b) for a, b in combinations(sets, 2) if members[a].isdisjoint(members[b])]
+
+
+def _matrices(sets: dict[str, Probed]) -> Iterator[tuple[str, dict[str, Probed]]]:
     """Foreseeing one's own success and judging a given text are two tasks, and are kept apart."""
     for answers, generates in (("own", True), ("given", False)):
         alike = {name: each for name, each in sets.items() if each[0].generates == generates}
-        if len(alike) > 1:
-            # As pairs, since keys ignore a mapping's order.
-            positions = [(name, reading.primary) for name, (reading, _) in alike.items()]
-            yield (
-                {"model": model},
-                planner.plan.step(
-                    "transfer",
-                    [model, answers],
-                    _scope(planner) | {"positions": positions, "answers": answers},
-                    {"sets": {name: readout_inputs(planner, e) for name, e in alike.items()}},
-                    _needs(planner, alike.values()),
-                    module=f"{PACKAGE}.datasets",
-                ),
-            )
+        if paired := {name for pair in _independent_pairs(alike) for name in pair}:
+            yield answers, {name: probed for name, probed in alike.items() if name in paired}
+
+
+def _between_datasets(
+    planner: Planner, model: str, answers: str, sets: dict[str, Probed]
+) -> Product:
+    settings = {
+        # As pairs, since keys ignore a mapping's order.
+        "positions": [(name, reading.primary) for name, (reading, _) in sets.items()],
+        "pairs": _independent_pairs(sets),
+        "answers": answers,
+    }
+    return planner.plan.step(
+        "transfer",
+        [model, answers],
+        _scope(planner) | settings,
+        {"sets": {name: readout_inputs(planner, probed) for name, probed in sets.items()}},
+        _needs(planner, sets.values()),
+        module=f"{PACKAGE}.datasets",
+    )
 
 
 def _given_counterpart(planner: Planner, own: Reading, sets: dict[str, Probed]) -> str | None:
@@ -118,4 +144,5 @@ EXPERIMENT = Experiment(
     "transfer",
     _plan,
     tables=["transfer", "transfer_differences", "generation_gap", "model_transfer", "scaling"],
+    needs=NEEDS,
 )

@@ -6,17 +6,16 @@ from typing import Literal
 
 from scipy.special import ndtr
 
+from beliefprobe.controls import CONTROLS
 from beliefprobe.stats.auc import CHANCE, SIGNIFICANCE, Estimate
 from beliefprobe.stats.paired import CRITICAL
 
 Verdict = Literal[
     "supported", "explained_by_control", "contradicted", "inconclusive", "measured", "not_run"
 ]
-TEXT_CONTROLS = ("length", "bag_of_words", "novel_words", "source")
-"""The methods that judge a row without the model's states."""
 MARGIN = 0.05
 """A difference of AUC or accuracy within this much counts as none."""
-MAX_TESTS = 40
+MAX_TESTS = 50
 """The most claims that are tested on one model and data set."""
 MAX_P_VALUE = SIGNIFICANCE / MAX_TESTS
 """Holm's correction cannot overturn a test at this level. A verdict on a lead is therefore the same
@@ -76,5 +75,5 @@ def detects(auc: Estimate, leads: Mapping[str, Estimate]) -> Ruling:
     chance = beats_chance(auc)
     if chance.verdict != "supported":
         return chance
-    ruling = beats_controls({name: leads[name] for name in TEXT_CONTROLS if name in leads})
+    ruling = beats_controls({name: leads[name] for name in CONTROLS if name in leads})
     return replace(ruling, p_value=max(ruling.p_value, chance.p_value))
