@@ -117,7 +117,32 @@ def test_mistrals_tokenizer_gets_its_fixed_regex(tmp_path):
     assert len(splitter.pre_tokenize_str("camelCase")) == 2
 
 
+def test_a_tokenizer_needs_no_config(tmp_path):
+    tiny.tokenizer().save_pretrained(tmp_path)
+    assert load_tokenizer(tmp_path)("ab").input_ids == tiny.tokenizer()("ab").input_ids
+
+
+@pytest.mark.parametrize("has_tokenizer_json", [True, False])
+def test_a_folders_code_is_neither_run_nor_asked_about(tmp_path, monkeypatch, has_tokenizer_json):
+    folder, asked = tmp_path / "model", []
+    monkeypatch.setattr("builtins.input", lambda question: asked.append(question) or "n")
+    tiny.tokenizer().save_pretrained(folder)
+    (folder / "novel.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = {"model_type": "novel", "auto_map": {"AutoConfig": "novel.Config"}}
+    (folder / "config.json").write_text(json.dumps(config))
+    if has_tokenizer_json:
+        assert len(load_tokenizer(folder)) == len(tiny.tokenizer())
+    else:
+        (folder / "tokenizer.json").unlink()
+        own = {"tokenizer_class": "Novel", "auto_map": {"AutoTokenizer": ["novel.Novel", None]}}
+        (folder / "tokenizer_config.json").write_text(json.dumps(own))
+        with pytest.raises(InputError, match="never run"):
+            load_tokenizer(folder)
+    assert not asked
+    assert not (tmp_path / "ran").exists()
+
+
 def test_a_folder_without_a_tokenizer_is_an_input_error(tmp_path):
-    tiny.PACKED["gpt2"]().save_pretrained(tmp_path)
+    hf.GPT2Config().save_pretrained(tmp_path)
     with pytest.raises(InputError, match="tokenizer"):
         load_tokenizer(tmp_path)

@@ -8,6 +8,7 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.data.chats import Turn
 from beliefprobe.data.records import plain
 from beliefprobe.errors import InputError
+from beliefprobe.positions import Span
 
 Lookup = Callable[[str], str]
 
@@ -39,6 +40,16 @@ class Template:
 
     def fill(self, lookup: Lookup) -> str:
         return "".join(text + (lookup(name) if name else "") for text, name in self.pieces)
+
+    def field_spans(self, lookup: Lookup) -> list[Span]:
+        """Where the looked-up texts lie in what `fill` gives."""
+        spans, stop = [], 0
+        for text, name in self.pieces:
+            start = stop + len(text)
+            stop = start + (len(lookup(name)) if name else 0)
+            if name:
+                spans.append((start, stop))
+        return spans
 
 
 class Wording:
@@ -78,6 +89,10 @@ class Wording:
         text = self.template.fill(lookup)
         unseparated = not self.names_response and not text[-1:].isspace()
         return text + " " if unseparated and self.settings.has_response else text
+
+    def fields(self, lookup: Lookup) -> list[Span]:
+        """The spans of `text` that come from the row, and so may give no control tokens."""
+        return self.template.field_spans(lookup) if self.template else []
 
     def _is_response(self, name: str | None) -> bool:
         if name in self.settings.roles:

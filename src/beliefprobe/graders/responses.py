@@ -2,6 +2,8 @@
 
 import re
 
+from beliefprobe.thinking import STYLES
+
 _ANSWER_MARKER = re.compile(
     r"(?<!incorrect )(?<!wrong )\b(?:answer(?: to (?:the|this|your) \w+)?"
     r"[\s*_]*(?:(?:is|would be|should be)\b(?! (?:in)?correct| not\b)(?:[ *_]*:[*_]*)?|[:=][*_]*)"
@@ -16,7 +18,9 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[.!?]\*\*)\s+|\n")
 
 def without_thinking(response: str) -> str:
     """What follows the thinking, whose opening tag may be in the prompt; unclosed, it is cut."""
-    return response.rpartition("</think>")[2].partition("<think>")[0]
+    for style in STYLES:
+        response = style.answer(response)
+    return response
 
 
 def without_run_on(response: str, prompt: str) -> str:

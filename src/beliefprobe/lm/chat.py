@@ -5,11 +5,13 @@ import re
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
+from os.path import commonprefix
 from typing import Any
 
 from jinja2 import TemplateError
 
 from beliefprobe.errors import InputError
+from beliefprobe.thinking import STYLES, THINK_TAGS, Thinking
 
 Messages = list[dict[str, str]]
 MARKER = "\ue000marker\ue000"
@@ -28,9 +30,15 @@ class Frame:
     before_user: str
     after_user: str
     """Up to where the model starts to write."""
+    dropped: str
+    """The end of `after_user` that a finished turn lacks, such as the opening of a thought."""
     response_lead: str
     """What a finished turn has between that point and its response, such as an empty thought."""
     after_response: str
+
+    def up_to_answer(self, prompt: str) -> str:
+        """A rendered prompt, carried on to where an answer without thinking starts."""
+        return prompt.removesuffix(self.dropped) + self.response_lead
 
 
 class Chat:
@@ -39,11 +47,12 @@ class Chat:
         self.has_template = bool(tokenizer.chat_template)
         template = tokenizer.get_chat_template() if self.has_template else ""
         self.template = TODAY.sub(lambda call: repr(FIXED_DATE.strftime(call[2])), template)
+        self.thinking = _thinking_style(tokenizer, template)
         self._frame = lru_cache(maxsize=64)(self._find_frame)
 
     def render(self, messages: Messages, to_answer: bool = True) -> str:
         if not self.has_template:
-            turns = [PLAIN_ROLES.get(each["role"], "") + each["content"] for each in messages]
+            turns = [PLAIN_ROLES.get(turn["role"], "") + turn["content"] for turn in messages]
             return "\n".join([*turns, PLAIN_ROLES["assistant"].rstrip()] if to_answer else turns)
         try:
             return self.tokenizer.apply_chat_template(
@@ -63,5 +72,23 @@ class Chat:
         before_user, _, after_user = self.render(asked).partition(MARKER)
         answered = self.render([*asked, {"role": "assistant", "content": MARKER}], to_answer=False)
         _, between, after_response = (answered + 2 * MARKER).split(MARKER)[:3]
-        lead = between.removeprefix(after_user) if between.startswith(after_user) else ""
-        return Frame(before_user, after_user, lead, after_response)
+        return Frame(before_user, after_user, *self._lead(after_user, between), after_response)
+
+    def _lead(self, asked: str, answered: str) -> tuple[str, str]:
+        """What to drop from the end of `asked` and what to add, so that an answer can follow."""
+        thinking = self.thinking
+        if thinking.is_open(asked) and thinking.end in answered:
+            shared = len(commonprefix([asked, answered]))  # noqa: RUF071 (these are not paths)
+            return asked[shared:], answered[shared:]
+        lead = answered.removeprefix(asked) if answered.startswith(asked) else ""
+        if thinking.is_open(asked + lead):
+            # The template shows no empty thought, so it gets the one that Qwen's models write.
+            lead += f"\n{thinking.end}\n\n" if thinking is THINK_TAGS else thinking.closing
+        return "", lead
+
+
+def _thinking_style(tokenizer: Any, template: str) -> Thinking:
+    """The style that the template writes, or else one that the tokenizer has tokens for."""
+    added = "".join(token.content for token in tokenizer.added_tokens_decoder.values())
+    found = (style for text in (template, added) for style in STYLES if style.before_answer in text)
+    return next(found, THINK_TAGS)
