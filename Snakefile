@@ -1,6 +1,9 @@
 from snakemake.utils import min_version
 
+from beliefprobe.plan.site import take_site_literally
+
 min_version("9.27")
+take_site_literally(workflow)
 
 # A --configfile replaces the default study, and jobs read the saved plan in place of either.
 if workflow.is_main_process and not workflow.overwrite_configfiles:

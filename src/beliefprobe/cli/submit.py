@@ -1,26 +1,30 @@
 """Submits the workflow itself to Slurm, after doing here whatever needs the network."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
-from beliefprobe.cli.workflow import planned, read_yaml
+from beliefprobe.cli.workflow import planned, read_profile
 from beliefprobe.errors import InputError
+from beliefprobe.plan.site import read_site
 from beliefprobe.plan.start import prepare
-
-SBATCH_OPTIONS = {"slurm_partition": "--partition", "slurm_account": "--account"}
+from snakemake_executor_plugin_beliefprobe_slurm.client import Slurm, SlurmError
+from snakemake_executor_plugin_beliefprobe_slurm.options import sbatch_options
 
 
 def submit_study(configfile: Path, overrides: list[str], profile: Path, others: list[str]) -> None:
     prepare(planned(configfile, overrides, profile))
-    site = read_yaml(profile / "config.yaml").get("default-resources", {})
-    place = [f"{option}={site[key]}" for key, option in SBATCH_OPTIONS.items() if key in site]
+    site = read_site(read_profile(profile)["default-resources"])
     study = ["--configfile", str(configfile), *(["--config", *overrides] if overrides else [])]
-    environment = os.environ | {
+    variables = {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "BELIEFPROBE_PROFILE": str(profile),
     }
-    command = ["sbatch", *place, str(profile / "submit.sh"), *others, *study]
-    if subprocess.run(command, env=environment).returncode:
-        raise InputError(f"Slurm refused the job. Check {profile / 'config.yaml'}.")
+    arguments = [*sbatch_options(site), str(profile / "submit.sh"), *others, *study]
+    try:
+        job = Slurm(site.get("clusters")).submit(arguments, variables)
+    except SlurmError as error:
+        raise InputError(
+            f"Slurm refused the job: {error}. Check {profile / 'config.yaml'}."
+        ) from None
+    print(f"Submitted batch job {job}")

@@ -10,24 +10,28 @@ import yaml
 
 from beliefprobe.atomic import copy
 from beliefprobe.errors import InputError
+from beliefprobe.home import HOME
 
 if TYPE_CHECKING:
     from beliefprobe.plan.study import PlannedStudy
 
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries the workflow inside the package; a checkout has it at its top.
-HOME = _PACKAGE / "packaged" if (_PACKAGE / "packaged").is_dir() else _PACKAGE.parents[1]
-STUDY_FILES = ["config/config.yaml", "profiles/slurm/config.yaml", "profiles/slurm/submit.sh"]
+CONFIG = "config/config.yaml"
+PROFILES = [
+    "profiles/default/config.yaml",
+    "profiles/slurm/config.yaml",
+    "profiles/slurm/submit.sh",
+]
 
 
 def write_study_folder(folder: Path, starter: str | None = None) -> None:
-    for name in STUDY_FILES:
+    originals = {CONFIG: starter or CONFIG, "Snakefile": "workflow/study.smk"}
+    originals |= {name: name for name in PROFILES}
+    for name in originals:
         if (folder / name).exists():
             raise InputError(f"{folder / name} exists already. Choose a new folder.")
-    originals = [starter or STUDY_FILES[0], *STUDY_FILES[1:]]
-    for original, name in zip(originals, STUDY_FILES, strict=True):
+    for name, original in originals.items():
         copy(HOME / original, folder / name)
-    print(f"Edit {folder / STUDY_FILES[0]}, then run `beliefprobe run -c all` in {folder}.")
+    print(f"Edit {folder / CONFIG}, then run `beliefprobe run -c all` in {folder}.")
 
 
 def snakemake_command(arguments: Sequence[str | Path]) -> list[str]:
@@ -53,6 +57,18 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
+def read_profile(profile: Path) -> dict[str, Any]:
+    """Returns a profile's options, with its `default-resources` as a mapping."""
+    from beliefprobe.plan.site import check_executor
+
+    options = read_yaml(profile / "config.yaml")
+    resources = options.get("default-resources") or {}
+    if isinstance(resources, list):
+        resources = dict(entry.partition("=")[::2] for entry in resources)
+    check_executor(options.get("executor"), resources)
+    return options | {"default-resources": resources}
+
+
 def planned(configfile: Path, overrides: list[str], profile: Path | None = None) -> "PlannedStudy":
     from snakemake.cli import parse_config
     from snakemake.utils import update_config
@@ -66,7 +82,7 @@ def planned(configfile: Path, overrides: list[str], profile: Path | None = None)
         update_config(config, parse_config(overrides))
     except ValueError as error:
         raise InputError(f"--config: {error}") from error
-    options = read_yaml(profile / "config.yaml") if profile else {}
+    options = read_profile(profile) if profile else {}
     machine = find_machine(
         options.get("cores", os.cpu_count() or 1), options.get("default-resources", {})
     )

@@ -43,7 +43,7 @@ def start_anew(
     command = list(map(str, [sys.executable, script, *arguments]))
     environment = os.environ | job_environment(threads) | {GPUS_VARIABLE: str(gpus)}
     local = machine.local_gpus
-    with claim(work / "gpus", local, gpus if local else 0) as devices:
+    with claim(work, local, gpus if local else 0) as devices:
         if local:
             environment["CUDA_VISIBLE_DEVICES"] = ",".join(devices)
         return subprocess.run(command, env=environment).returncode

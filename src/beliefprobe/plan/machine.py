@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from beliefprobe.plan.site import read_site
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -15,7 +17,7 @@ class Machine:
     gpus: int = 0
     gpu_memory_gb: float = 0
     gpu_type: str | None = None
-    """Slurm's name for them; `any` where it has none."""
+    """Slurm's name for them; `any` where it has none, and None without Slurm."""
     local_gpus: list[str] = field(default_factory=list)
 
     def gres(self, gpus: int) -> str:
@@ -27,14 +29,16 @@ class Machine:
 def machine_of(workflow: Any) -> Machine:
     """The machine that a Snakemake workflow's options describe."""
     settings = workflow.resource_settings
-    resources = {name: each.raw for name, each in (settings.default_resources or {}).items()}
+    resources = {name: value.raw for name, value in (settings.default_resources or {}).items()}
     return find_machine(settings.cores or 1, resources)
 
 
 def find_machine(cores: int, resources: Mapping[str, Any]) -> Machine:
-    if "gpu_type" in resources:
-        gpus, memory = int(resources.get("gpu_count", 1)), resources.get("gpu_memory_gb", 48)
-        return Machine(cores, gpus, float(memory), str(resources["gpu_type"]))
+    """The cluster that a profile's `default-resources` describe, or else this machine."""
+    if site := read_site(resources):
+        gpus = int(site.get("gpu_count", "gpu_type" in resources))
+        memory = float(site.get("gpu_memory_gb", 48))
+        return Machine(cores, gpus, memory, site.get("gpu_type", "any"))
     memory_of = _local_gpus()
     return Machine(cores, len(memory_of), min(memory_of.values(), default=0), None, [*memory_of])
 
