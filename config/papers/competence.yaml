@@ -14,8 +14,9 @@ datasets:
   openr1_math: {preset: openr1_math, limit: 500}
   knights_knaves: {preset: knights_knaves, limit: 500}
   openr1_code: {preset: openr1_code, limit: 500}
-  mystery2: {preset: mystery2, limit: 500}
-  # The paper's 3,000 problems, whose curated subset it probes.
+  # The script that made this hub set takes 350 problems, where the paper has 500.
+  mystery2: {preset: mystery2, limit: 350}
+  # Stands for the paper's 3,000 problems, whose curated subset it probes.
   pool: {combine: [gsm8k, math_hard, openr1_math, knights_knaves, openr1_code, mystery2]}
 
 layers: all

@@ -1,6 +1,7 @@
 """The real `datasets` loader, on local folders laid out like the hub's repositories."""
 
 import json
+import weakref
 
 import datasets
 import pyarrow
@@ -9,6 +10,8 @@ import pytest
 import yaml
 
 from beliefprobe.config.preset import presets
+from beliefprobe.data import sources
+from beliefprobe.data.records import Record
 from beliefprobe.errors import InputError
 
 CASE = {"fn_name": None, "input": "1\n", "output": "2\n", "type": "stdin_stdout"}
@@ -21,7 +24,10 @@ SCHEMAS = {
         "S",
     ),
     "openr1_math": (
-        [{"problem": "Q", "answer": answer, "problem_type": "A"} for answer in ("2", "proof")],
+        [
+            {"problem": "Q", "answer": answer, "correctness_math_verify": [False, verified]}
+            for answer, verified in (("2", True), ("proof", True), ("Bob wins", False))
+        ],
         "2",
     ),
     "knights_knaves": (
@@ -131,13 +137,43 @@ def test_a_streamed_sample_is_a_part_of_the_whole_set(load, repository):
     assert sample.id.astype(int).max() > 150
 
 
-def test_limit_reads_no_further_than_the_scan(load, repository, tmp_path):
-    hub = repository({"train": sums(10_000)})
+def test_limit_samples_the_whole_of_a_large_set(load, repository):
+    hub = repository({"train": sums(30_000)})
+    places = load(hub=hub, limit=300, **PROBLEMS).id.astype(int)
+    thirds = ((places - 1) // 10_000).value_counts()
+    assert len(places) == 300
+    assert len(thirds) == 3
+    assert thirds.between(70, 130).all()
+
+
+def test_a_sample_holds_few_records_at_once_and_whole_groups(load, monkeypatch):
+    class Cells(dict):
+        pass
+
+    alive, most_alive = weakref.WeakValueDictionary(), []
+
+    def stream(settings):
+        for number, cells in enumerate(sums(3000)):
+            alive[number] = held = Cells(cells, doc=number % 1000)
+            most_alive.append(len(alive))
+            yield Record(f"record {number}", held)
+
+    monkeypatch.setattr(sources, "read_hub", stream)
+    monkeypatch.setattr(sources, "MIN_POOL", 100)
+    grouped = PROBLEMS | {"columns": PROBLEMS["columns"] | {"group": "doc"}, "hub": "a/b"}
+    first, again, other = (load(seed, limit=30, **grouped) for seed in (0, 0, 1))
+    assert list(first.group.value_counts()) == [3] * 10
+    assert first.equals(again)
+    assert set(first.id) != set(other.id)
+    assert max(most_alive) < 250
+
+
+def test_scan_keeps_to_the_first_records(load, repository, tmp_path):
+    hub = repository({"train": sums(100)})
     (tmp_path / "repository" / "train-1.parquet").write_text("a shard that fails if it is read")
-    assert len(load(hub=hub, limit=20, **PROBLEMS)) == 20
     assert load(hub=hub, limit=20, scan=50, **PROBLEMS).id.astype(int).max() <= 50
     with pytest.raises(InputError, match="cannot load"):
-        load(hub=hub, limit=20, scan=10_001, **PROBLEMS)
+        load(hub=hub, limit=20, **PROBLEMS)
 
 
 @pytest.mark.parametrize(

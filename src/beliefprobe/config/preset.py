@@ -12,8 +12,8 @@ from beliefprobe.config.base import Settings
 class Preset(Settings):
     hub: dict[str, str] = Field(default={})
     """Defaults for `hub`, `config` and `split`."""
-    scan: int | None = None
-    """The least `scan`, for a set with large records."""
+    min_pool: int | None = None
+    """How few hub records `limit` may hold in memory to draw from, where they are large."""
     reshape: str | None = None
     """The function that derives further columns."""
     columns: dict[str, str]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from beliefprobe.data.records import Record, as_structure, as_text
+from beliefprobe.data.records import Record, as_text
 
 Turn = dict[str, str]
 
@@ -11,13 +11,14 @@ SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
 
 def read_chat(record: Record, column: str) -> tuple[list[Turn], str | None]:
     """The turns up to the last user turn, and the assistant's reply to it if there is one."""
-    cell = as_structure(record.get(column))
+    cell = record.structure(column)
     if not (cell and isinstance(cell, list) and all(isinstance(turn, dict) for turn in cell)):
         raise record.fault(
             f"'{column}' must be a list of turns, each with a role and a content. "
             "Give plain text as `prompt` in `columns`."
         )
     turns = [_turn(record, column, turn) for turn in cell]
+    record.bounded(column, "".join(turn["content"] for turn in turns))
     reply = turns.pop()["content"] if turns[-1]["role"] == "assistant" else None
     if not turns or turns[-1]["role"] != "user":
         raise record.fault(f"'{column}' must end in a user turn, or in the one reply to it.")

@@ -6,7 +6,8 @@ separator, the sheet and any title above the table without guessing from the loo
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -15,10 +16,12 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
 from beliefprobe.data.records import Record, as_text, plain
+from beliefprobe.data.unpacking import Allowance, check_workbook
 from beliefprobe.errors import InputError, suggest
 
 HEADER_WITHIN_ROWS = 50
 SEPARATORS = ",\t;|"
+LINE_BREAK = re.compile(r"\r\n?")
 
 Row = Sequence[Any]
 
@@ -26,8 +29,8 @@ Row = Sequence[Any]
 csv.field_size_limit(2**31 - 1)
 
 
-def read_delimited(text: str, where: str, wanted: set[str]) -> list[Record]:
-    lines = io.StringIO(text).readlines()
+def read_delimited(text: str, path: Path, wanted: set[str]) -> list[Record]:
+    lines = io.StringIO(text, newline="").readlines()
 
     def top(separator: str) -> list[Row]:
         rows: list[Row] = []
@@ -48,18 +51,19 @@ def read_delimited(text: str, where: str, wanted: set[str]) -> list[Record]:
         line = 1
         try:
             for number, row in enumerate(reader, 1):
-                yield f"{where}, row {number}" + f" (line {line})" * (line != number), row
+                yield f"{path}, row {number}" + f" (line {line})" * (line != number), row
                 line = reader.line_num + 1
         except csv.Error as error:
             raise InputError(
-                f"{where}, line {line}: a quotation mark is out of place ({error}). Put the whole "
+                f"{path}, line {line}: a quotation mark is out of place ({error}). Put the whole "
                 'cell in quotation marks, and write each one inside it twice ("").'
             ) from error
 
-    return _records(islice(rows(), header_row, None), wanted)
+    return _records(islice(rows(), header_row, None), wanted, Allowance(path), _with_newlines)
 
 
 def read_workbook(path: Path, sheet: str | None, wanted: set[str]) -> list[Record]:
+    check_workbook(path)
     with CalamineWorkbook.from_path(path) as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"{path} has no sheet '{sheet}'. {suggest(sheet, book.sheet_names)}")
@@ -78,7 +82,12 @@ def read_workbook(path: Path, sheet: str | None, wanted: set[str]) -> list[Recor
         )
     where = f"{path}, sheet '{best}'" if len(names) > 1 or sheet else str(path)
     rows = ((f"{where}, row {number}", row) for number, row in enumerate(grids[best], 1))
-    return _records(islice(rows, header_row, None), wanted)
+    return _records(islice(rows, header_row, None), wanted, Allowance(path), lambda cell: cell)
+
+
+def _with_newlines(cell: str) -> str:
+    """The model reads the same line breaks, whichever system saved the file."""
+    return LINE_BREAK.sub("\n", cell) if "\r" in cell else cell
 
 
 def _unmerged(sheet: CalamineSheet) -> list[list[Any]]:
@@ -102,7 +111,12 @@ def _find_header(rows: Sequence[Row], wanted: set[str]) -> tuple[tuple[int, int]
     return max(scores), scores.index(max(scores))
 
 
-def _records(rows: Iterable[tuple[str, Row]], wanted: set[str]) -> list[Record]:
+def _records(
+    rows: Iterable[tuple[str, Row]],
+    wanted: set[str],
+    allowance: Allowance,
+    tidy: Callable[[Any], Any],
+) -> list[Record]:
     records = []
     header: list[str] = []
     for origin, row in rows:
@@ -110,7 +124,7 @@ def _records(rows: Iterable[tuple[str, Row]], wanted: set[str]) -> list[Record]:
         if not any(texts) or texts == header:
             continue
         if not header:
-            header = texts
+            header, written_header = texts, list(map(as_text, row))
             if twice := [n for n in header if plain(n) in wanted and header.count(n) > 1]:
                 raise InputError(f"{origin}: two columns are named '{twice[0]}'. Rename one.")
         elif any(texts[len(header) :]):
@@ -124,9 +138,13 @@ def _records(rows: Iterable[tuple[str, Row]], wanted: set[str]) -> list[Record]:
                 "it if it is a note, or put quotation marks around a cell that has line breaks."
             )
         else:
-            cells = dict.fromkeys(header, "") | dict(zip(header, row, strict=False))
-            for name, cell in cells.items():
+            # Short rows are filled up, so a wide header can multiply a small file.
+            allowance.spend(cells=len(header))
+            cells = [*row[: len(header)], *[""] * (len(header) - len(row))]
+            pairs = list(zip(header, map(tidy, cells), strict=True))
+            for name, cell in pairs:
                 if isinstance(cell, CellError) and plain(name) in wanted:
                     raise InputError(f"{origin}: '{name}' holds the error {cell.value}. Mend it.")
-            records.append(Record(origin, cells))
+            written = list(zip(written_header, cells, strict=True))
+            records.append(Record.of(origin, pairs, None if written == pairs else written))
     return records

@@ -7,31 +7,20 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.data.records import Record
 from beliefprobe.errors import InputError, suggest
 
-LEAST_SCAN = 10_000
-SCAN_PER_ROW = 3
-
-
-def records_to_scan(settings: DatasetSettings) -> int | None:
-    """How many of the first records are read; None is all of them."""
-    if settings.scan or not settings.limit:
-        return settings.scan
-    least = (settings.entry and settings.entry.scan) or LEAST_SCAN
-    return max(least, SCAN_PER_ROW * settings.limit)
-
 
 def read_hub(settings: DatasetSettings) -> Iterator[Record]:
     import datasets
 
-    source, scan = settings.hub_source, records_to_scan(settings)
+    source, scan = settings.hub_source, settings.scan
     name, split = source["hub"], source.get("split")
     try:
-        # A stream fetches only what is read; a whole set goes to the cache, which works offline.
+        # A stream leaves nothing on disk; a whole set goes to the cache, which works offline.
         loaded = datasets.load_dataset(
             name,
             source.get("config"),
             split=split,
             revision=source.get("revision"),
-            streaming=scan is not None,
+            streaming=bool(scan or settings.limit),
         )
         if split is None:
             if len(loaded) > 1:

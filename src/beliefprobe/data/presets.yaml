@@ -24,7 +24,7 @@ math500:
 
 openr1_math:
   hub: {hub: open-r1/OpenR1-Math-220k, config: default, split: train}
-  scan: 3000
+  min_pool: 3000
   reshape: openr1_math
   columns: {prompt: problem, reference: answer, topic: problem_type}
   message: *boxed
@@ -42,7 +42,7 @@ knights_knaves:
 
 openr1_code:
   hub: {hub: open-r1/verifiable-coding-problems-python, split: train}
-  scan: 3000
+  min_pool: 3000
   reshape: openr1_code
   columns: {prompt: statement, reference: checks, topic: source}
   message: "{prompt}\n\nWrite a Python program that reads standard input and prints to standard

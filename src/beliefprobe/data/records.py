@@ -6,6 +6,8 @@ import math
 import re
 import unicodedata
 import warnings
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,6 +15,19 @@ from typing import Any
 from beliefprobe.errors import InputError, suggest
 
 ABSENT: Any = object()
+REPEATED: Any = object()
+"""Stands for the cells of several columns with one name."""
+MAX_DEPTH = 100
+# About 2.5 million tokens. Tokenising takes over 100 bytes of memory a character.
+MAX_TEXT_CHARACTERS = 10_000_000
+NESTED = (list, dict, tuple)
+
+Pairs = Sequence[tuple[str, Any]]
+
+
+class TooDeep(InputError):
+    def __init__(self) -> None:
+        super().__init__(f"lists or objects are nested more than {MAX_DEPTH} deep. Flatten them.")
 
 
 def keyword(text: str) -> str:
@@ -42,6 +57,16 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (holder.values() if isinstance(holder, dict) else holder for holder in level)
+        level = [item for items in inner for item in items if isinstance(item, NESTED)]
+        if not level:
+            return False
+    return True
+
+
 def as_structure(value: Any) -> Any:
     """The list or mapping that a cell spells in JSON or as pandas writes it; else the cell."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
@@ -49,9 +74,14 @@ def as_structure(value: Any) -> Any:
             try:
                 with warnings.catch_warnings(action="ignore"):
                     parsed = parse(value.strip())
-            except (ValueError, SyntaxError, TypeError, RecursionError):
+            except (RecursionError, MemoryError) as error:
+                # Python's own parser reports its stack's overflow as a MemoryError.
+                raise TooDeep from error
+            except (ValueError, SyntaxError, TypeError):
                 continue
             if isinstance(parsed, list | dict):
+                if is_too_deep(parsed):
+                    raise TooDeep
                 return parsed
     return value
 
@@ -60,9 +90,52 @@ def as_structure(value: Any) -> Any:
 class Record:
     origin: str
     cells: dict[str, Any]
+    as_written: Pairs | None = None
+    """Each column's name and cell in the file's order, where `cells` differs from that."""
+
+    def __post_init__(self) -> None:
+        if is_too_deep(self.cells):
+            raise self.fault(str(TooDeep()))
+
+    @classmethod
+    def of(cls, origin: str, pairs: Pairs, as_written: Pairs | None = None) -> "Record":
+        """Makes a record of names and cells. A name that is repeated cannot be read."""
+        cells = dict(pairs)
+        if len(cells) == len(pairs):
+            return cls(origin, cells, as_written)
+        if is_too_deep([cell for _, cell in pairs]):
+            raise InputError(f"{origin}: {TooDeep()}")
+        counts = Counter(name for name, _ in pairs)
+        cells |= {name: REPEATED for name, count in counts.items() if count > 1}
+        return cls(origin, cells, as_written or pairs)
 
     def fault(self, problem: str) -> InputError:
         return InputError(f"{self.origin}: {problem}")
+
+    def written(self) -> list[tuple[str, str]]:
+        """Every column's name and text, fit to be written to a file again."""
+        pairs = [(name, as_text(cell)) for name, cell in self.as_written or self.cells.items()]
+        self.check_characters("".join(name + text for name, text in pairs))
+        return pairs
+
+    def check_characters(self, text: str) -> None:
+        """JSON can spell half of a surrogate pair, which neither a file nor a tokenizer takes."""
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            half = ascii(error.object[error.start])
+            raise self.fault(
+                f"{half} is half of a character, such as a cut emoji. Remove it."
+            ) from error
+
+    def bounded(self, column: str, text: str) -> str:
+        """Passes on a column's text, unless it is longer than any model reads."""
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise self.fault(
+                f"'{column}' has {len(text):,} characters, and the limit is "
+                f"{MAX_TEXT_CHARACTERS:,}. Shorten it, or remove the row."
+            )
+        return text
 
     def has(self, column: str) -> bool:
         return self._find(self.cells, column) is not ABSENT
@@ -70,6 +143,10 @@ class Record:
     def get(self, column: str) -> Any:
         value = self._find(self.cells, column)
         return None if value is ABSENT else value
+
+    def structure(self, column: str) -> Any:
+        """A cell, or the list or mapping that it spells."""
+        return self._parsed(self.get(column))
 
     def need(self, *columns: str) -> Any:
         """The first of these columns that the record has."""
@@ -86,12 +163,13 @@ class Record:
                 f"'{column}' holds several values, where one text is needed. Name one, such as "
                 f"'{column}.{part}', or give a chat as `messages` in `columns`."
             )
-        return as_text(value)
+        return self.bounded(column, as_text(value))
 
     def passages(self, column: str) -> str:
         """A cell as text, with the items of a list as paragraphs."""
         value = self.get(column)
-        return "\n\n".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
+        paragraphs = value if isinstance(value, list) else [value]
+        return self.bounded(column, "\n\n".join(map(as_text, paragraphs)))
 
     def names(self) -> list[str]:
         nested = [
@@ -102,17 +180,24 @@ class Record:
         ]
         return [name for name in [*self.cells, *nested] if name]
 
+    def _parsed(self, cell: Any) -> Any:
+        try:
+            return as_structure(cell)
+        except TooDeep as error:
+            raise self.fault(str(error)) from error
+
     def _find(self, holder: Any, path: str) -> Any:
-        holder = as_structure(holder)
+        holder = self._parsed(holder)
         if isinstance(holder, list):
             holder = {str(index): item for index, item in enumerate(holder)}
         if not isinstance(holder, dict):
             return ABSENT
-        if path in holder:
-            return holder[path]
-        alike = [name for name in holder if plain(str(name)) == plain(path)]
+        similar = (name for name in holder if plain(str(name)) == plain(path))
+        alike = [path] if path in holder else list(similar)
         if len(alike) > 1:
             raise self.fault(f"'{path}' could be '{alike[0]}' or '{alike[1]}'. Name it exactly.")
+        if alike and holder[alike[0]] is REPEATED:
+            raise self.fault(f"two columns are named '{alike[0]}'. Rename one.")
         if alike:
             return holder[alike[0]]
         head, dot, rest = path.partition(".")

@@ -33,7 +33,10 @@ def math_hard(record: Record) -> Derived:
 
 
 def openr1_math(record: Record) -> Derived:
-    return None if as_text(record.need("answer")).strip().lower() in ("", "proof") else {}
+    """Keeps the problems whose answer Math-Verify has matched; a model judged the others."""
+    is_proof = as_text(record.need("answer")).strip().lower() in ("", "proof")
+    verified = as_structure(record.need("correctness_math_verify"))
+    return {} if True in (verified or []) and not is_proof else None
 
 
 def knights_knaves(record: Record) -> Derived:
