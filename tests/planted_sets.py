@@ -45,12 +45,14 @@ class Work:
                 "response": np.random.default_rng(number).integers(50, size=rows).astype(str),
                 "label": np.asarray(labels, float),
                 "given_group": None,
+                "context": "[]",
                 "cut_off": False,
                 "prompt_length": 5,
                 "response_length": 3,
             }
             | columns
         )
+        examples["model_input"] = examples.get("model_input", examples.prompt)
         examples["group"] = link_groups(examples.prompt.tolist(), examples.given_group.tolist())
         examples["fold"] = assign_folds(examples.group.tolist(), 0)
         examples.to_parquet(folder / "examples.parquet")

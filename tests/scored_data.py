@@ -39,6 +39,7 @@ def activations(kind, rows=300, seed=0):
     examples = pd.DataFrame(
         {
             "id": np.arange(rows).astype(str),
+            "context": "[]",
             "prompt": [f"Text {n} says {word}" for n, word in enumerate(words)],
             "response": pd.Series([None] * rows, dtype="str"),
             "score": scores,

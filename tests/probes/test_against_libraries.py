@@ -149,4 +149,4 @@ def test_the_bag_of_words_knows_only_the_training_rows():
             LogisticRegression(C=setting["C"], solver="liblinear", tol=1e-8),
         ).fit(texts[40:], labels[40:])
         np.testing.assert_allclose(scores, model.decision_function(texts[:40]), atol=0.02)
-    assert not found[4:].any()
+    np.testing.assert_allclose(found[4:], found[:4])

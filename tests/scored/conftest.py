@@ -54,4 +54,5 @@ def linear():
             "response_length": 0,
         }
     )
-    return examples, states
+    unframed = {"model_input": examples.prompt, "prompt_length": examples.question_length}
+    return examples.assign(context="[]", **unframed), states

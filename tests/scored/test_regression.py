@@ -82,9 +82,8 @@ def test_shuffled_scores_support_nothing(regress, linear):
 def test_words_that_give_the_score_away_explain_the_probe(regress, linear):
     examples, states = linear
     levels = np.sign(examples.score)
-    told = examples.assign(
-        score=levels, prompt=examples.prompt + np.where(levels > 0, " surely", " maybe")
-    )
+    context = np.where(levels > 0, "Surely: ", "Maybe: ")
+    told = examples.assign(score=levels, model_input=context + examples.prompt)
     assert verdicts(regress(told, states)[0])["C1.ridge"] == "explained_by_control"
 
 

@@ -42,7 +42,7 @@ def probed(folder, features=FEATURES, labels=LABELS, folds=FOLDS):
     seal(folder / "draft", folder / NAME)
     names = [f"problem {row}" for row in range(ROWS)]
     examples = {"label": labels.astype(int), "fold": folds, "group": names, "prompt": names}
-    examples |= {"cut_off": False, "response_length": 1}
+    examples |= {"context": "[]", "given_group": None, "cut_off": False, "response_length": 1}
     pd.DataFrame(examples).to_parquet(folder / "examples.parquet")
     choices = {
         "subset": "all",

@@ -22,7 +22,9 @@ def test_the_tables_have_their_promised_columns(finished):
     assert set(probes) == {"model", "dataset", "subset", "position", "layer", "probe"} | figures
     assert set(summary) == {"model", "dataset", "subset", "method", "positive_rate"} | figures
     assert set(probes.layer) == {0, 2}
-    assert set(summary.method) == {"logistic", "length", "bag_of_words", "shuffled"}
+    methods = summary.groupby("dataset").method.agg(set)
+    assert methods["sums"] == {"logistic", "length", "bag_of_words", "shuffled"}
+    assert methods["claims"] == methods["sums"] | {"novel_words"}
     assert set(summary.subset) == {"all", "curated", "cut_off_as_wrong"}
 
 

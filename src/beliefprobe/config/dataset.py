@@ -38,6 +38,8 @@ class Columns(Settings):
     """A number for the text, such as its assertiveness, in place of a label."""
     group: str | None = None
     """Rows with the same value share a fold."""
+    source: str | None = None
+    """Where the row came from, such as the model that wrote it. It is a control by itself."""
     topic: str | None = None
     """The subject, which curation balances."""
 

@@ -1,18 +1,39 @@
 """From a label cell to 1 (correct), 0 (wrong) or None (unlabelled)."""
 
+import hashlib
+import json
+from collections.abc import Sequence
+
 from beliefprobe.config.dataset import DatasetSettings
-from beliefprobe.data.records import Record, keyword
+from beliefprobe.data.records import Record, keyword, plain
 from beliefprobe.errors import InputError
 
 SYNONYMS = {
     **dict.fromkeys(("1", "1.0", "true", "t", "y"), "yes"),
     **dict.fromkeys(("0", "0.0", "false", "f", "n"), "no"),
 }
+YES_OR_NO = {"yes": True, "no": False, "": None}
 
 
-def _word(text: str) -> str:
+def label_word(text: str) -> str:
+    """Spells a typed label in one way, so that `TRUE` and `1` are both `yes`."""
     word = keyword(text)
     return SYNONYMS.get(word, word)
+
+
+def row_key(label_column: str | None, texts: Sequence[str | None]) -> str:
+    """Names a row by what a label is about, wherever the row stands in its file.
+
+    The column is part of it, as two data sets may judge different things of the same text.
+    """
+    content = json.dumps([plain(label_column or ""), *texts]).encode()
+    # The prefix stops a spreadsheet from reading it as a number.
+    return f"row-{hashlib.sha256(content).hexdigest()[:16]}"
+
+
+def answer_key(key: str, response: str) -> str:
+    """Names one of the model's own answers to a row."""
+    return f"{key}.{hashlib.sha256(response.encode()).hexdigest()[:16]}"
 
 
 class Labels:
@@ -21,18 +42,22 @@ class Labels:
         self.column = settings.roles.get("correct") or settings.roles.get("wrong")
         own: dict[str, bool | None] = {}
         for word, meaning in settings.values.items():
-            if own.setdefault(_word(word), meaning) != meaning:
+            if own.setdefault(label_word(word), meaning) != meaning:
                 raise InputError(f"`values` gives '{word}' and a word like it opposite meanings.")
-        self.meanings = {"yes": True, "no": False, "": None} | own
+        self.meanings = YES_OR_NO | own
 
     def of(self, record: Record) -> int | None:
         if self.column is None:
             return None
         cell = record.text(self.column)
-        if _word(cell) not in self.meanings:
+        if label_word(cell) not in self.meanings:
             raise record.fault(
                 f"unknown label '{cell[:60]}' in '{self.column}'. Use 1/0, true/false or yes/no, "
                 "leave it empty, or map it to true, false or null under `values`."
             )
-        is_yes = self.meanings[_word(cell)]
+        return self.meaning(label_word(cell))
+
+    def meaning(self, word: str) -> int | None:
+        """Gives the label for one of the words in `meanings`."""
+        is_yes = self.meanings[word]
         return None if is_yes is None else int(is_yes == self.yes_is_correct)

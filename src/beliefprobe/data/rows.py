@@ -3,14 +3,15 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.data.chats import Turn, read_chat
-from beliefprobe.data.folds import link_groups
-from beliefprobe.data.labels import Labels
+from beliefprobe.data.folds import link_rows
+from beliefprobe.data.labels import Labels, row_key
 from beliefprobe.data.records import Record, as_structure, as_text, keyword
 from beliefprobe.data.scores import read_scores
 from beliefprobe.data.sources import read_records
@@ -29,6 +30,11 @@ COLUMNS = {
     "label": "Int8",
     "group": "object",
     "topic": "object",
+    "source": "object",
+    "context": "str",
+    "key": "str",
+    "linked_group": "str",
+    "overlapping": "bool",
 }
 # For the other graders a cell such as [1, 2] is text: an interval, say.
 STRUCTURED_REFERENCES = {"choice", "text", "knights_knaves", "code"}
@@ -48,6 +54,9 @@ def load_rows(name: str, settings: DatasetSettings, seed: int) -> pd.DataFrame:
                 row["score"] = score
     except InputError as error:
         raise InputError(f"Data set '{name}': {error}") from error
+    linked = link_rows(*([row[name] for row in rows] for name in ("prompt", "group", "context")))
+    for row, group, overlapping in zip(rows, *linked, strict=True):
+        row |= {"linked_group": group, "overlapping": overlapping}
     if settings.limit and len(rows) > settings.limit:
         rows = _sample_groups(rows, settings.limit, seed)
     columns = COLUMNS | ({"score": "float64"} if settings.scored else {})
@@ -82,6 +91,7 @@ class RowMaker:
         def lookup(name: str) -> str:
             return prompt if name == "prompt" else record.passages(self.roles.get(name, name))
 
+        context = [*earlier, *self._cells_shown(record)]
         row = {
             "id": row_id,
             "origin": record.origin,
@@ -94,9 +104,23 @@ class RowMaker:
             "score": record.text(self.roles["score"]) if "score" in self.roles else None,
             "group": self._name(record, "group"),
             "topic": self._name(record, "topic"),
+            "source": self._name(record, "source"),
+            "context": as_text(context),
         }
         _check_characters(row, record)
-        return row
+        texts = [prompt, *sorted(part["content"] for part in context), response]
+        return row | {"key": row_key(self.labels.column, texts)}
+
+    def _cells_shown(self, record: Record) -> Iterator[Turn]:
+        """Each passage of the context, and of the other cells that the wording names."""
+        context = self.roles.get("context")
+        names = [name for name in self.wording.names if name != "prompt"]
+        columns = [context, *(self.roles.get(name, name) for name in names)]
+        for column in filter(None, dict.fromkeys(columns)):
+            cell = as_structure(record.get(column))
+            passages = cell if isinstance(cell, list) else [record.get(column)]
+            role = "context" if column == context else "field"
+            yield from ({"role": role, "content": text} for text in map(as_text, passages) if text)
 
     def _exchange(self, record: Record) -> tuple[list[Turn], str, str | None]:
         """The turns before the prompt, the prompt, and the response."""
@@ -165,7 +189,7 @@ def _check_ids(rows: list[Row]) -> None:
 
 def _sample_groups(rows: list[Row], limit: int, seed: int) -> list[Row]:
     """Whole groups in a seeded order while they fit; the smallest if none does."""
-    groups = link_groups([row["prompt"] for row in rows], [row["group"] for row in rows])
+    groups = [row["linked_group"] for row in rows]
     sizes = Counter(groups)
     order = sorted(sizes, key=lambda group: hashlib.sha256(f"{seed}:{group}".encode()).digest())
     chosen, room = set(), limit

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from beliefprobe.data.folds import link_groups
+from beliefprobe.data.folds import link_across_sets
+from beliefprobe.data.overlap import read_inputs
 from beliefprobe.probes import logistic, pls
 from beliefprobe.probes.base import Linear, Training, settings_of
 from beliefprobe.probes.nested import validate
@@ -22,7 +23,8 @@ class ProbedData:
     """A `fold` is the one held out. None holds out nothing, for a vector to take away."""
 
     def __init__(self, folders: dict[str, Path], position: str, settings: dict[str, Any]) -> None:
-        self.examples = read_examples(folders["examples"], "prompt", "sample")
+        columns = ("prompt", "context", "given_group", "sample")
+        self.examples = read_examples(folders["examples"], *columns)
         self.store, self.position = Store(folders["store"] / NAME), position
         self.grids = {name: settings_of(dict(grid)) for name, grid in settings["grids"].items()}
         subset = settings["subset"]
@@ -66,11 +68,11 @@ class ProbedData:
     def take_folds_of(self, other: "ProbedData") -> None:
         """So that no problem is steered by a direction that was fitted on its own answers."""
         folds = np.array(other.folds)[self.design.folds % len(other.folds)]
-        for own, theirs in zip(self._identities(), other._identities(), strict=True):
-            fold_of = dict(zip(theirs, other.design.folds, strict=True))
-            folds = np.array([fold_of.get(*each) for each in zip(own, folds, strict=True)])
+        both, count = pd.concat([self.examples, other.examples]), len(self.examples)
+        linked = link_across_sets(both, ["own"] * count + ["other"] * len(other.examples))
+        inputs = read_inputs(both.prompt.tolist(), both.context.tolist())
+        # Joined groups may span folds of the other set, so the closer match decides.
+        for names in (linked, both.group.tolist(), [one.whole.digest.hex() for one in inputs]):
+            fold_of = dict(zip(names[count:], other.design.folds, strict=True))
+            folds = np.array([fold_of.get(*row) for row in zip(names[:count], folds, strict=True)])
         self.design = replace(self.design, folds=folds)
-
-    def _identities(self) -> list[list[str]]:
-        prompts = self.examples.prompt.tolist()
-        return [self.examples.group.tolist(), link_groups(prompts, [None] * len(prompts))]

@@ -26,7 +26,7 @@ Read = Callable[[int], Float[np.ndarray, "row hidden"]]
 
 
 def read_texts(folder: Path, *more: str) -> pd.DataFrame:
-    return read_examples(folder, "id", "prompt", "response", "prompt_length", *more)
+    return read_examples(folder, "id", "prompt", "model_input", "response", "prompt_length", *more)
 
 
 @dataclass(frozen=True)

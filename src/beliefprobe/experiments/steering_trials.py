@@ -86,7 +86,7 @@ def save_trials(job: Job, data: ProbedData, by_fold: Mapping[int, FoldEdits]) ->
 
 def _draw_problems(data: ProbedData, most: int, seed: int) -> list[int]:
     """One sample of each. A fold's problems are neighbours, as they can share a steered prefix."""
-    distinct = data.examples[data.in_subset].drop_duplicates("prompt").index
+    distinct = data.examples[data.in_subset].drop_duplicates(["prompt", "context"]).index
     drawn = np.random.default_rng(seed).permutation(distinct)[:most]
     return sorted(drawn, key=lambda example: (data.design.folds[example], example))
 

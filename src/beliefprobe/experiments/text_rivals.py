@@ -9,18 +9,18 @@ from beliefprobe.probes.base import Probe, Setting
 from beliefprobe.probes.design import Design
 from beliefprobe.probes.nested import validate
 from beliefprobe.probes.words import STRENGTHS, bag_of_words
-from beliefprobe.stages.controls import texts_read
+from beliefprobe.stages.controls import TEXTS, texts_read
 
 Part = tuple[pd.DataFrame, str]
 """Examples, and the position at which the probe reads them."""
 
 
 def tuned_words(parts: Sequence[Part]) -> tuple[Probe, list[Setting]]:
-    """Over all parts' rows in turn. A text without a response stands in for one."""
+    """Gives the bag of words over all parts' rows. A prompt stands in for a text that one lacks."""
     read = [texts_read(*part) for part in parts]
-    names = max(read, key=len)
+    names = [name for name in TEXTS if any(name in texts for texts in read)]
     return bag_of_words(
-        {n: [text for each in read for text in each.get(n, each.get("prompt", []))] for n in names}
+        {name: [t for texts in read for t in texts.get(name, texts["prompt"])] for name in names}
     )
 
 
@@ -29,6 +29,6 @@ def word_scores(parts: Sequence[Part], design: Design) -> np.ndarray:
 
 
 def plain_words(examples: pd.DataFrame, position: str) -> tuple[Probe, list[Setting]]:
-    """One fixed setting, for where no labels are left to choose one with."""
-    name, texts = next(iter(texts_read(examples, position).items()))
-    return bag_of_words({name: texts})[0], [{"text": name, "unit": "words", "C": max(STRENGTHS)}]
+    """Gives it with one fixed setting, for where no labels are left to choose one with."""
+    texts = texts_read(examples, position)
+    return bag_of_words(texts)[0], [{"texts": tuple(texts), "unit": "words", "C": max(STRENGTHS)}]

@@ -13,6 +13,7 @@ from beliefprobe.lm.adapter import base_of
 from beliefprobe.plan.errands import Errand, run_errands
 from beliefprobe.plan.keys import code_digest, digest, file_digest, folder_fingerprint
 from beliefprobe.plan.model_facts import ModelFacts
+from beliefprobe.plan.typed_labels import typed_labels
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Facts:
     models: dict[str, ModelFacts]
     datasets: dict[str, DataFacts]
     folders: list[str]
+    typed_labels: dict[str, dict[str, int]]
+    """For a data set, the labels typed into `to_label.csv`, by the key of their row."""
 
 
 def resolve(study: Study, work: Path) -> Facts:
@@ -51,10 +54,13 @@ def resolve(study: Study, work: Path) -> Facts:
         return all((work / facts[key]).exists() for key in ("texts", "table") if key in facts)
 
     run_errands(work, [errand for errand in errands if not known(errand)])
+    data = {name: DataFacts(**read_json(answer(errand))) for name, errand in datasets.items()}
+    tables = {name: work / data[name].table / "rows.parquet" for name in data}
     return Facts(
         {name: ModelFacts(**read_json(answer(errand))) for name, errand in models.items()},
-        {name: DataFacts(**read_json(answer(errand))) for name, errand in datasets.items()},
+        data,
         [errand[1]["folder"] for errand in errands],
+        typed_labels(study, tables),
     )
 
 

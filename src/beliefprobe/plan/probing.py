@@ -1,6 +1,6 @@
 """Plans the probes, their selection and their controls for one model on one data set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, prod
 from typing import Any
 
@@ -10,6 +10,8 @@ from beliefprobe.plan.reading import Planner, Reading
 
 FITS_A_SETTING = 15
 SHUFFLED_LAYERS = 4
+# The bag of words' sparse matrices, with the copies that a fit makes.
+WORD_COUNT_BYTES_PER_TOKEN = 400
 # One setting of a non-linear probe, in Gram matrices.
 COST = {"svc": 0.3, "xgboost": 3.0, "mlp": 3.0}
 
@@ -58,6 +60,8 @@ def plan_probing(planner: Planner, reading: Reading) -> Probing:
     spread = layers[::-1][:: ceil(len(layers) / SHUFFLED_LAYERS)][::-1]
     controlling = {"layers": spread, "primary": reading.primary, "seed": seed}
     needs = reading.workload.probing(20 * SHUFFLED_LAYERS * FITS_A_SETTING)
+    words_mb = reading.workload.given_tokens * WORD_COUNT_BYTES_PER_TOKEN // 10**6
+    needs = replace(needs, mem_mb=needs.mem_mb + words_mb)
     controls = plan.step("controls", reading.names, controlling, inputs, needs)
     comparing = {"examples": reading.examples, "probes": selections, "controls": controls}
     comparison = plan.step("compare", reading.names, {"primary": reading.primary}, comparing)

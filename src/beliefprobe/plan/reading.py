@@ -112,6 +112,8 @@ def plan_reading(planner: Planner, model: str, dataset: str) -> Reading:
     if settings.scored:
         primary, module = SCORED, "stages.scored_examples"
     labelling = _labelling(study, settings, primary) | {"cut_off": settings.cut_off}
+    if typed := planner.facts.typed_labels.get(dataset):
+        labelling["typed_labels"] = typed
     joined = {"table": table, "tokens": tokens, "grades": grades}
     examples = plan.step("examples", names, labelling, joined, module=module)
 

@@ -1,5 +1,6 @@
 """Joins rows, tokens and grades into the examples table, with folds and the curated subset."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,19 +8,20 @@ import pandas as pd
 
 from beliefprobe.atomic import read_json
 from beliefprobe.data.curation import curate
-from beliefprobe.data.folds import assign_folds, link_groups
+from beliefprobe.data.folds import assign_folds, link_across_sets
+from beliefprobe.data.labels import answer_key
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.layouts import FILE, INDICES
 from beliefprobe.stages.subsets import lengths_read
 
 SHOWN_CHARACTERS = 100
 LENGTH_BINS = 30
+NO_SOURCE = "(none)"
 
 
 def run(job: Job) -> None:
     settings = job.settings
     examples, skipped = _pool(job) if "members" in settings else join(job)
-    examples["group"] = link_groups(examples.prompt.tolist(), examples.given_group.tolist())
     examples["fold"] = assign_folds(examples.group.tolist(), settings["seed"])
     lengths = lengths_read(settings["primary"])
     if settings["curate"]:
@@ -40,21 +42,40 @@ def join(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
         response=texts.answer.where(generated, rows.response).astype("str"),
         generated=generated,
         given_group=rows.group,
+        group=rows.linked_group,
+        overlapping=rows.overlapping,
+        context=rows.context,
+        model_input=rows.text.fillna(rows.messages.map(_turns_as_text)).astype("str"),
+        key=[
+            answer_key(key, answer) if isinstance(answer, str) else key
+            for key, answer in zip(rows.key, texts.answer, strict=True)
+        ],
         **texts[["row", "sample", "cut_off", "token_ids", *INDICES]],
     )
     if "score" in rows:
         examples.insert(4, "score", rows.score)
+    if rows.source.notna().any():
+        examples["source"] = rows.source.fillna(NO_SOURCE).astype("str")
     if "grades" in job.inputs:
         grades = pd.read_parquet(job.inputs["grades"] / "grades.parquet")
         if_cut_off = 0 if job.settings["cut_off"] == "wrong" else pd.NA
         examples["label"] = grades.correct.astype("Int8").mask(texts.cut_off, if_cut_off)
         examples["answer"], examples["reason"] = grades.answer.astype("str"), grades.reason
+    if typed := job.settings.get("typed_labels"):
+        # A person's label stands above a grader's, but never replaces one in the data file.
+        labels = examples.key.map(typed).astype("Int8").where(rows.label.isna())
+        examples["label"] = labels.fillna(examples.label)
+        job.say(f"{labels.count()} labels were typed into to_label.csv")
     if texts["sample"].any():
         examples["solve_rate"] = examples.groupby("row").label.transform("mean")
         examples["id"] += "#" + texts["sample"].astype(str)
     too_long = dict(read_json(job.inputs["tokens"] / "skipped.json"))
     skipped = table.loc[list(too_long), ["id", "origin"]].assign(tokens=list(too_long.values()))
     return examples, skipped
+
+
+def _turns_as_text(messages: str) -> str:
+    return "\n".join(turn["content"] for turn in json.loads(messages))
 
 
 def _pool(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -64,6 +85,9 @@ def _pool(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
 
     examples = gather("examples").drop(columns="curated", errors="ignore")
     examples["topic"] = examples.member + ("/" + examples.topic.astype("str")).fillna("")
+    examples["group"] = link_across_sets(examples, examples.member.tolist())
+    if "source" in examples:
+        examples["source"] = examples.source.fillna(examples.member)
     return examples, gather("skipped").drop(columns="member")
 
 
@@ -106,6 +130,12 @@ def _overview(job: Job, examples: pd.DataFrame, skipped: pd.DataFrame) -> dict[s
     }
     if any(missing.values()):
         job.say(", ".join(f"{n} {name.replace('_', ' ')}" for name, n in missing.items() if n))
+    overview["overlapping"] = overlapping = int(examples.overlapping.sum())
+    if overlapping:
+        job.say(
+            f"{overlapping} rows share text with another group, as linking them all would leave "
+            "too few groups. Figures then hold for rows that overlap as these do, not for new text."
+        )
     answers = "own" if examples.generated.all() else "given" if examples.response.any() else "none"
     return overview | missing | {"responses": answers, "primary": job.settings["primary"]}
 

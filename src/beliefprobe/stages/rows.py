@@ -8,7 +8,6 @@ import pandas as pd
 
 from beliefprobe.atomic import write_json, writing
 from beliefprobe.config.dataset import DatasetSettings
-from beliefprobe.data.folds import link_groups
 from beliefprobe.data.rows import load_rows
 from beliefprobe.errors import InputError
 from beliefprobe.plan.keys import file_digest
@@ -26,7 +25,7 @@ def resolve(
     texts = rows.text.fillna(rows.messages) + rows.response.fillna("")
     facts = {
         "rows": len(rows),
-        "groups": len(set(link_groups(rows.prompt.tolist(), rows.group.tolist()))),
+        "groups": rows.linked_group.nunique(),
         "characters": int(texts.str.len().sum()),
         "texts": _keep(work, rows[READ_BY_THE_MODEL]),
         "table": _keep(work, rows),

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from beliefprobe.data.folds import assign_folds, link_groups
+from beliefprobe.data.folds import assign_folds
 from beliefprobe.stages.examples import join
 from beliefprobe.stages.job import Job
 
@@ -14,11 +14,10 @@ OTHERS, EVERY = "(others)", "(all)"
 def run(job: Job) -> None:
     examples, skipped = join(job)
     # Of all rows, skipped or not: planning has counted the folds from them.
-    table = pd.read_parquet(job.inputs["table"] / "rows.parquet", columns=["prompt", "group"])
-    table["group"] = link_groups(table.prompt.tolist(), table.group.tolist())
-    table["fold"] = assign_folds(table.group.tolist(), job.settings["seed"])
-    examples = examples.join(table[["group", "fold"]], on="row")
-    given = examples.given_group.astype("str")
+    groups = pd.read_parquet(job.inputs["table"] / "rows.parquet", columns=["linked_group"])
+    folds = assign_folds(groups.linked_group.tolist(), job.settings["seed"])
+    examples["fold"] = folds[examples.row]
+    given = examples.get("source", examples.given_group).astype("str")
     is_source = given.map(given.value_counts()) >= SMALLEST_SOURCE
     examples["source"] = given.where(is_source, OTHERS if is_source.any() else EVERY)
     job.save("examples", examples)

@@ -41,7 +41,8 @@ def designs(examples: pd.DataFrame, primary: str) -> dict[str, Design]:
 
 def sample_rows(examples: pd.DataFrame, eligible: np.ndarray, limit: int, seed: int) -> np.ndarray:
     """In an order that keeps a prompt's answers together; a smaller sample starts a larger one."""
-    prompts = pd.factorize(examples.prompt)[0]
+    # By group too, as one instruction may be the prompt of many different contexts.
+    prompts = examples.groupby(["prompt", "group"], sort=False).ngroup().to_numpy()
     order = np.random.default_rng(seed).random(len(prompts))[prompts].argsort(stable=True)
     return order[eligible[order]][:limit]
 
@@ -55,3 +56,14 @@ def measure(design: Design, scores: np.ndarray | None) -> dict[str, Any]:
     rows = int(design.labelled.sum())
     rate = design.correct.sum() / rows if rows else np.nan
     return figures | {"positive_rate": rate, "n": rows, "status": design.status}
+
+
+def by_source(examples: pd.DataFrame, design: Design, scores: np.ndarray) -> pd.DataFrame:
+    """Measures one method's held-out scores within each value of `source`, if there is one."""
+    sources = examples.groupby("source").indices if "source" in examples else {}
+    table = []
+    for source, rows in sources.items():
+        within = design.take(np.asarray(rows))
+        figures = measure(within, scores[rows] if within.status == "ok" else None)
+        table.append({"source": source} | figures)
+    return pd.DataFrame(table, columns=["source", *measure(design, None)])

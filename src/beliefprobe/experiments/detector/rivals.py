@@ -2,10 +2,13 @@
 
 import pandas as pd
 
+from beliefprobe.controls import CONTROLS
 from beliefprobe.experiments.detector.fit import POSITIONS
-from beliefprobe.experiments.text_rivals import word_scores
 from beliefprobe.probes.design import Design
+from beliefprobe.probes.nested import validate
+from beliefprobe.stages.controls import COLUMNS_READ, control_probes
 from beliefprobe.stages.job import Job
+from beliefprobe.stages.subsets import read_examples
 from beliefprobe.stats.multiple import holm
 
 
@@ -13,12 +16,14 @@ def compare(job: Job, examples: pd.DataFrame, design: Design) -> pd.DataFrame:
     rivals = {"pls_centroid": examples.pls_centroid.to_numpy()}
     if "controls" in job.inputs:
         controls = pd.read_parquet(job.inputs["controls"] / "scores.parquet")
-        rivals |= {name: controls[f"all/{name}"].to_numpy() for name in ("length", "bag_of_words")}
+        present = [name for name in CONTROLS if f"all/{name}" in controls]
+        rivals |= {name: controls[f"all/{name}"].to_numpy() for name in present}
         for probe, folder in job.inputs["probes"].items():
             rivals[probe] = pd.read_parquet(folder / "scores.parquet")["all"].to_numpy()
     else:
-        end = POSITIONS[job.settings["when"]][0]
-        rivals["bag_of_words"] = word_scores([(examples, end)], design)
+        texts = read_examples(job.inputs["examples"], *COLUMNS_READ)
+        for name, control in control_probes(texts, POSITIONS[job.settings["when"]][0]).items():
+            rivals[name] = validate(*control, design).scores
     own = design.auc(examples.p_held_out.to_numpy())
     table = pd.DataFrame(
         {"against": name, "rival_auc": rival.value, **vars(own.minus(rival))}

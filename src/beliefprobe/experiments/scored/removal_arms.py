@@ -66,4 +66,4 @@ def _cluster_vectors(texts: pd.DataFrame, cleaned: Points, count: int | None = N
 
 
 def _prompts(texts: pd.DataFrame) -> np.ndarray:
-    return np.array(link_groups(texts.prompt.tolist(), [None] * len(texts)))
+    return np.array(link_groups(texts.prompt.tolist(), [None] * len(texts), texts.context.tolist()))

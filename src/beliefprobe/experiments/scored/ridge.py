@@ -46,11 +46,15 @@ def chosen(fits: pd.DataFrame) -> pd.DataFrame:
 
 def _baselines(examples: pd.DataFrame) -> Iterable[dict[str, Any]]:
     scores = examples.score.to_numpy()
-    texts = (examples.prompt + ("\n" + examples.response).fillna("")).tolist()
-    for unit in UNITS:
-        predict = on_words(texts, unit, scores)
-        yield from _fits("bag_of_words", predict, examples, penalties=WORD_PENALTIES)
-    lengths = examples[["question_length", "response_length"]].to_numpy(float)
+    scored = examples.response.fillna(examples.prompt)
+    read = examples.model_input + ("\n" + examples.response).fillna("")
+    # The scored text also stands by itself, or a long context would drown it.
+    for texts in [read] if (read == scored).all() else [read, scored]:
+        for unit in UNITS:
+            predict = on_words(texts.tolist(), unit, scores)
+            yield from _fits("bag_of_words", predict, examples, penalties=WORD_PENALTIES)
+    around = examples.prompt_length - examples.question_length
+    lengths = examples[["question_length", "response_length"]].assign(around=around).to_numpy(float)
     yield from _fits("length", on_points(np.log1p(lengths), scores), examples)
 
     def mean(train: np.ndarray, test: np.ndarray) -> np.ndarray:

@@ -68,7 +68,8 @@ def _units(examples: pd.DataFrame, rows: Rows) -> Rows:
     """Numbers what must stay together: a group, or a prompt where groups are whole sources."""
     names = examples.group.iloc[rows].tolist()
     if examples.group.nunique() <= LEAVE_ONE_OUT_UP_TO:
-        names = link_groups(examples.prompt.iloc[rows].tolist(), [None] * len(rows))
+        texts = examples.iloc[rows]
+        names = link_groups(texts.prompt.tolist(), [None] * len(rows), texts.context.tolist())
     return np.unique(names, return_inverse=True)[1]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from beliefprobe.data.folds import assign_folds, link_groups
+from beliefprobe.data.folds import assign_folds, link_across_sets
 from beliefprobe.experiments.readout import Readout, read_texts
 from beliefprobe.probes.design import Design
 
@@ -29,9 +29,10 @@ class Stack:
     def load(
         cls, sets: Mapping[str, Folders], positions: Mapping[str, str], settings: Mapping[str, Any]
     ) -> "Stack":
-        tables = {name: read_texts(sets[name]["examples"], "given_group") for name in positions}
+        linking = ("given_group", "context")
+        tables = {name: read_texts(sets[name]["examples"], *linking) for name in positions}
         joined = pd.concat(tables)
-        joined["group"] = link_groups(joined.prompt.tolist(), joined.given_group.tolist())
+        joined["group"] = link_across_sets(joined, joined.index.get_level_values(0).tolist())
         joined["fold"] = assign_folds(joined.group.tolist(), settings["seed"])
         readouts = {}
         for name, table in tables.items():

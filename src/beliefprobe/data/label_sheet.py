@@ -1,0 +1,133 @@
+"""The sheets in which users type labels: `to_label.csv`, and `labels.csv`, which keeps them."""
+
+import codecs
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from beliefprobe.data.grids import read_delimited, read_workbook
+from beliefprobe.data.labels import YES_OR_NO, Labels, label_word
+from beliefprobe.data.records import Record, as_text, plain
+from beliefprobe.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+KEPT_COLUMNS = ["dataset", "id", "correct", "prompt", "context", "response", "notes", "key"]
+KNOWN_COLUMNS = {*KEPT_COLUMNS, "p_correct", "wrong"}
+KEY = re.compile(r"row-[0-9a-f]{16}(\.[0-9a-f]{16})?")
+VERDICTS = {"correct": 1, "right": 1, "wrong": 0, "incorrect": 0}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of a sheet in which a label or a note was typed."""
+
+    origin: str
+    key: str
+    label: int | None
+    cells: dict[str, str]
+    """The text of each of `KEPT_COLUMNS`."""
+
+
+def label_sheet(examples: "pd.DataFrame") -> "pd.DataFrame":
+    """Lays out examples to be labelled, with all that a reader needs to judge them."""
+    contexts = [
+        "\n\n".join(part["content"] for part in json.loads(context)) for context in examples.context
+    ]
+    columns = ["id", "correct", "prompt", "context", "response", "p_correct", "key"]
+    return examples.assign(correct="", context=contexts)[columns]
+
+
+def read_sheet(path: Path, content: bytes, vocabularies: Sequence[Labels] = ()) -> list[Entry]:
+    """Reads what was typed, however a spreadsheet saved it.
+
+    `vocabularies` add the data set's own label column, and the words of its `values`.
+    """
+    labelling = {plain(labels.column) for labels in vocabularies if labels.column}
+    known = KNOWN_COLUMNS | labelling
+    if path.suffix == ".xlsx":
+        records = read_workbook(path, None, known)
+    else:
+        records = read_delimited(_decode(content), str(path), known)
+    names = list(records[0].cells) if records else []
+    # pandas saves its index as a first column without a name.
+    has_index = bool(names) and plain(names[0]) in ("", "unnamed:_0")
+    others = [name for name in names[has_index:] if plain(name) not in known]
+    for name in others:
+        _refuse_stray_labels(path, name, records, vocabularies)
+    entries = (_entry(record, others, vocabularies) for record in records)
+    return [entry for entry in entries if entry]
+
+
+def _decode(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = content.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            # Excel's plain CSV. Keys are ASCII, so a wrong guess of the code page costs no label.
+            text = content.decode("cp1252", errors="replace")
+    return re.sub("\r\n?", "\n", text)
+
+
+def _entry(record: Record, others: list[str], vocabularies: Sequence[Labels]) -> Entry | None:
+    label = _label(record, vocabularies)
+    notes = "; ".join(filter(None, (record.text(name).strip() for name in ["notes", *others])))
+    if label is None and not notes:
+        return None
+    key = record.text("key").strip().lower()
+    if not KEY.fullmatch(key):
+        raise record.fault(
+            "its `key`, which says what row the label is for, is missing or was changed. Restore "
+            "it, or move what you typed to your data file and clear it here."
+        )
+    cells = {name: record.text(name) for name in KEPT_COLUMNS}
+    typed = {"correct": {1: "yes", 0: "no", None: ""}[label], "notes": notes, "key": key}
+    return Entry(record.origin, key, label, cells | typed)
+
+
+def _label(record: Record, vocabularies: Sequence[Labels]) -> int | None:
+    labels: set[int | None] = set()
+    for column, if_yes in (("correct", 1), ("wrong", 0)):
+        meanings = _meanings(record.text(column), if_yes, vocabularies)
+        if not meanings:
+            raise record.fault(
+                f"unknown label '{record.text(column)[:60]}' in '{column}'. Use yes/no, "
+                "true/false or 1/0, or leave it empty."
+            )
+        labels |= meanings
+    for own in vocabularies:
+        if own.column and plain(own.column) not in KNOWN_COLUMNS and record.has(own.column):
+            labels.add(own.of(record))
+    labels.discard(None)
+    if len(labels) > 1:
+        raise record.fault("it is labelled both correct and wrong. Keep one label, in 'correct'.")
+    return labels.pop() if labels else None
+
+
+def _meanings(cell: str, if_yes: int, vocabularies: Sequence[Labels]) -> set[int | None]:
+    """The labels that a word can stand for; none if it is unknown."""
+    word = label_word(cell)
+    if word in YES_OR_NO:
+        is_yes = YES_OR_NO[word]
+        return {None if is_yes is None else int(is_yes == if_yes)}
+    if word in VERDICTS:
+        return {VERDICTS[word]}
+    return {labels.meaning(word) for labels in vocabularies if word in labels.meanings}
+
+
+def _refuse_stray_labels(
+    path: Path, column: str, records: list[Record], vocabularies: Sequence[Labels]
+) -> None:
+    """Labels in a column of another name would be taken for notes, and would not count."""
+    cells = {as_text(record.cells[column]).strip() for record in records} - {""}
+    if cells and all(_meanings(cell, 1, vocabularies) for cell in cells):
+        raise InputError(
+            f"{path}: the column '{column}' holds labels, but does not say whether a yes is a "
+            "correct answer. Move them to 'correct'."
+        )
