@@ -47,8 +47,7 @@ def read_sheet(path: Path, content: bytes, vocabularies: Sequence[Labels] = ()) 
 
     `vocabularies` add the data set's own label column, and the words of its `values`.
     """
-    labelling = {plain(labels.column) for labels in vocabularies if labels.column}
-    known = KNOWN_COLUMNS | labelling
+    known = KNOWN_COLUMNS | set(map(plain, _own_columns(vocabularies)))
     if path.suffix == ".xlsx":
         records = read_workbook(path, None, known)
     else:
@@ -61,6 +60,11 @@ def read_sheet(path: Path, content: bytes, vocabularies: Sequence[Labels] = ()) 
         _refuse_stray_labels(path, name, records, vocabularies)
     entries = (_entry(record, others, vocabularies) for record in records)
     return [entry for entry in entries if entry]
+
+
+def _own_columns(vocabularies: Sequence[Labels]) -> list[str]:
+    columns = dict.fromkeys(labels.column for labels in vocabularies)
+    return [column for column in columns if column and plain(column) not in KNOWN_COLUMNS]
 
 
 def _decode(content: bytes) -> str:
@@ -77,7 +81,11 @@ def _decode(content: bytes) -> str:
 
 def _entry(record: Record, others: list[str], vocabularies: Sequence[Labels]) -> Entry | None:
     label = _label(record, vocabularies)
-    notes = "; ".join(filter(None, (record.text(name).strip() for name in ["notes", *others])))
+    noted = ["notes", *others]
+    if label is None:
+        # A word such as `partial`, which `values` leaves unlabelled, is still the user's work.
+        noted += ["correct", "wrong", *_own_columns(vocabularies)]
+    notes = "; ".join(filter(None, (record.text(name).strip() for name in noted)))
     if label is None and not notes:
         return None
     key = record.text("key").strip().lower()
@@ -101,9 +109,8 @@ def _label(record: Record, vocabularies: Sequence[Labels]) -> int | None:
                 "true/false or 1/0, or leave it empty."
             )
         labels |= meanings
-    for own in vocabularies:
-        if own.column and plain(own.column) not in KNOWN_COLUMNS and record.has(own.column):
-            labels.add(own.of(record))
+    own_columns = _own_columns(vocabularies)
+    labels |= {words.of(record) for words in vocabularies if words.column in own_columns}
     labels.discard(None)
     if len(labels) > 1:
         raise record.fault("it is labelled both correct and wrong. Keep one label, in 'correct'.")

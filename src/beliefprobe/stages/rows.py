@@ -12,7 +12,7 @@ from beliefprobe.data.rows import load_rows
 from beliefprobe.errors import InputError
 from beliefprobe.plan.keys import file_digest
 
-READ_BY_THE_MODEL = ["prompt", "messages", "text", "response"]
+READ_BY_THE_MODEL = ["prompt", "messages", "text", "fields", "response"]
 
 
 def resolve(

@@ -46,7 +46,7 @@ def chosen(fits: pd.DataFrame) -> pd.DataFrame:
 
 def _baselines(examples: pd.DataFrame) -> Iterable[dict[str, Any]]:
     scores = examples.score.to_numpy()
-    scored = examples.response.fillna(examples.prompt)
+    scored = examples.response.where(examples.response_length > 0, examples.prompt)
     read = examples.model_input + ("\n" + examples.response).fillna("")
     # The scored text also stands by itself, or a long context would drown it.
     for texts in [read] if (read == scored).all() else [read, scored]:
