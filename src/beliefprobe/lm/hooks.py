@@ -1,14 +1,22 @@
-"""Reads or rewrites the residual stream. Layer i follows block i; layer -1 enters block 0."""
+"""Reads or rewrites the residual stream. Layer i follows block i; layer -1 enters block 0.
+
+Threads may share a model, so a hook acts only on the forward passes of the thread that installed
+it. A generator that yields inside one of these blocks must be resumed by that same thread.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from threading import Lock, get_ident
 from typing import Any
 
 from jaxtyping import Float
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 Visit = Callable[[int, Float[Tensor, "batch token hidden"]], Tensor | None]
+# torch numbers all hooks from one unguarded counter.
+_REGISTERING = Lock()
 
 
 @contextmanager
@@ -33,8 +41,22 @@ def visiting(blocks: nn.ModuleList, layers: Iterable[int], visit: Visit) -> Iter
     with ExitStack() as handles:
         for layer in layers:
             if layer == -1:
-                handle = blocks[0].register_forward_pre_hook(before, with_kwargs=True)
+                handle = hook_thread(blocks[0].register_forward_pre_hook, before, with_kwargs=True)
             else:
-                handle = blocks[layer].register_forward_hook(partial(after, layer))
-            handles.callback(handle.remove)
+                handle = hook_thread(blocks[layer].register_forward_hook, partial(after, layer))
+            handles.enter_context(handle)
         yield
+
+
+def hook_thread(
+    register: Callable[..., RemovableHandle], hook: Callable[..., Any], **options: bool
+) -> RemovableHandle:
+    """Registers a hook that other threads' forward passes skip."""
+    thread = get_ident()
+
+    # Any arguments fit, as a pass that meets a hook half removed leaves out its `kwargs`.
+    def in_thread(*arguments: Any) -> Any:
+        return hook(*arguments) if get_ident() == thread else None
+
+    with _REGISTERING:
+        return register(in_thread, **options)
