@@ -13,6 +13,7 @@ from beliefprobe.cli.score import score_file
 from beliefprobe.detector import Detector
 from beliefprobe.errors import InputError
 
+pytestmark = pytest.mark.filterwarnings("ignore::beliefprobe.detector.DetectorWarning")
 CLOSE = {"atol": 1e-3, "rtol": 0}
 
 
@@ -34,6 +35,7 @@ def test_the_command_adds_the_workflows_own_scores(complete, tmp_path):
     np.testing.assert_allclose(scored.p_correct, own.p_correct, **CLOSE)
     assert scored.flag.tolist() == own.flag.tolist()
     assert "95% confidence" in said
+    assert "unproven: not shown to beat a bag of words" in said
     assert (
         complete.table("summary").set_index(["dataset", "method"]).auc["claims", "detector"].max()
         > 0.7
@@ -71,12 +73,14 @@ def test_a_file_as_users_save_it_gives_the_same_scores(complete, tmp_path):
         ("question,answer\na,b", "new.csv", "other than the one that is read"),
     ],
 )
-def test_a_bad_file_is_refused_before_the_model_loads(complete, tmp_path, content, out, message):
+def test_a_bad_file_is_refused_before_the_model_loads(
+    complete, tmp_path, monkeypatch, content, out, message
+):
+    monkeypatch.delattr("beliefprobe.detection.model.load_model")
     (file := tmp_path / "new.csv").write_text(content)
     detector = load(complete)
     with pytest.raises(InputError, match=message):
         score_file(detector, file, tmp_path / out, None, "utf-8-sig")
-    assert "_lm" not in vars(detector)
     assert file.read_text() == content
 
 
@@ -160,3 +164,14 @@ def test_traced_token_confidence_is_the_models_own(complete):
         chances = tiny.reference(complete.folder / "model")(tokens[None]).logits[0].softmax(-1)
     expected = chances[start - 1 : -1].gather(1, tokens[start:, None]).mean()
     assert traced.token_confidence == pytest.approx(expected.item(), rel=1e-3)
+
+
+def test_card_table_and_claim_give_one_verdict(complete):
+    claims = complete.table("claims").query("claim == 'B13.detector'").set_index("dataset")
+    for row in complete.table("detector").itertuples():
+        card = load(complete, f"{row.dataset}/{row.method}").card
+        assert (card["verdict"], card["promise"]) == (row.verdict, row.promise)
+        assert (card["status"] == "ok") == (row.verdict == "supported")
+        assert row.method != "detector" or row.verdict == claims.verdict[row.dataset]
+    assert load(complete, "sums/detector").card["status"].startswith("rejected")
+    assert workflows(complete, "sums").flag.all()

@@ -14,7 +14,8 @@ class DetectorSettings(Settings):
     """Whether `detector/` reads the prompt alone or the answer too. `auto` is `after` where the
     data comes with responses, and `before` otherwise."""
     error_rate: Share = 0.1
-    """The most that may be wrong among the rows that are not flagged."""
+    """The most that may be wrong among the rows that are not flagged. Unless this is above
+    0.5, a row that is more likely wrong than right is flagged in any case."""
     confidence: Share = 0.95
     """With which the threshold holds that rate."""
     precision: Share = 0.8

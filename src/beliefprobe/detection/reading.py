@@ -1,11 +1,12 @@
 """Runs a scorer on tokenised texts, through the one capture path."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
-from beliefprobe.blocks import MOST_ROWS
+from beliefprobe.detection.blank import is_blank
 from beliefprobe.detection.scorer import Scorer
 from beliefprobe.detection.sentences import Decode, sentence_spans
 from beliefprobe.lm.capture import Text, capture
@@ -13,14 +14,15 @@ from beliefprobe.lm.load import LanguageModel
 from beliefprobe.positions import Layout
 
 
-def score_layouts(lm: LanguageModel, scorer: Scorer, layouts: Sequence[Layout]) -> Iterator[float]:
-    """In order. NaN where a text lacks a position that is read, as an empty response does."""
+def score_layouts(lm: LanguageModel, scorer: Scorer, layouts: Sequence[Layout]) -> np.ndarray:
+    """Scores one batch, in order. NaN where a text lacks a position that is read."""
+    if not layouts:
+        return np.empty(0)
     names, layers = (list(dict.fromkeys(part)) for part in zip(*scorer.views, strict=True))
     spans, depths = np.array([(names.index(n), layers.index(d)) for n, d in scorer.views]).T
-    for start in range(0, len(layouts), MOST_ROWS):
-        texts = [Text.at(layout, names) for layout in layouts[start : start + MOST_ROWS]]
-        found = {row: states[spans, depths] for row, states in capture(lm, texts, layers)}
-        yield from scorer(np.stack([found[row] for row in range(len(texts))])).tolist()
+    texts = [Text.at(layout, names) for layout in layouts]
+    found = {row: states[spans, depths] for row, states in capture(lm, texts, layers)}
+    return scorer(np.stack([found[row] for row in range(len(texts))]))
 
 
 def score_sentences(
@@ -30,5 +32,7 @@ def score_sentences(
     response = layout.token_ids[layout.prompt_length : layout.response_stop]
     places = [slice(*span) for span in sentence_spans(decode, response)]
     so_far = [replace(layout, response_length=place.stop) for place in places]
+    texts = [decode(response[place]) for place in places]
     scores = score_layouts(lm, scorer, so_far)
-    return [(at, decode(response[at]), score) for at, score in zip(places, scores, strict=True)]
+    scores[: len(list(takewhile(is_blank, texts)))] = np.nan
+    return list(zip(places, texts, scores.tolist(), strict=True))

@@ -32,7 +32,7 @@ def load_detector(folder: Path) -> tuple[Card, Scorer, dict[str, np.ndarray]]:
         card = read_json(folder / CARD)
         if card["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} was saved by a later beliefprobe. Upgrade this one.")
-        if card["status"] != "ok":
+        if card["status"] != "ok" and "views" not in card:
             raise InputError(f"{folder} holds no detector ({card['status']}).")
         arrays = load_file(folder / ARRAYS)
         views = [(position, layer) for position, layer in card["views"]]

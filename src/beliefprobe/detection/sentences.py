@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from beliefprobe.detection.blank import is_blank
+
 Decode = Callable[[Sequence[int]], str]
 TOKENS_LOOKED_AT = 8
 STOP = re.compile(r"""[.!?]["'”)\]*]*$""")
@@ -15,7 +17,7 @@ NOTHING_BUT_A_LIST_NUMBER = re.compile(r"\W*(\d+\.)?\W*")
 class Sentence:
     text: str
     p_correct: float
-    """Of the response up to this sentence's end."""
+    """Of the response up to this sentence's end; NaN while that is blank."""
     flag: bool
     row: int = 0
     """In the batch that was generated."""
@@ -25,7 +27,8 @@ def starts_a_sentence(decode: Decode, sentence: Sequence[int], token: int) -> bo
     """The next token decides, as `3.` may go on as `3.5`."""
     tail = sentence[-TOKENS_LOOKED_AT:]
     before = decode(tail)
-    if len(tail) == len(sentence) and NOTHING_BUT_A_LIST_NUMBER.fullmatch(before):
+    says_nothing = NOTHING_BUT_A_LIST_NUMBER.fullmatch(before) or is_blank(before)
+    if len(tail) == len(sentence) and says_nothing:
         return False
     following = decode([*tail, token])[len(before) :]
     stopped = following[:1].isspace() and bool(STOP.search(before))

@@ -7,6 +7,7 @@ from jaxtyping import Bool, Float, Int
 from scipy.special import betaincinv
 
 COVERAGES = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
+EVEN_ODDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Threshold:
     reached: bool
     """If not, this is the threshold with the lowest bound."""
 
+    @classmethod
+    def passing_none(cls, threshold: float) -> "Threshold":
+        """Describes a threshold that no held-out row reaches, so that nothing bounds its errors."""
+        return cls(threshold, coverage=0.0, error_rate=0.0, error_bound=1.0, reached=False)
+
 
 def choose_threshold(
     scores: Float[np.ndarray, " row"],
@@ -28,16 +34,23 @@ def choose_threshold(
     error_rate: float,
     confidence: float,
 ) -> Threshold:
-    """From held-out scores. The candidates share the risk, so every bound holds at once."""
+    """Chooses from held-out scores. The candidates share the risk, so every bound holds at once.
+
+    Where errors are rare, letting every row through would meet `error_rate`. So no candidate lies
+    below even odds, unless `error_rate` itself accepts worse.
+    """
     risk, candidates = (1 - confidence) / len(COVERAGES), []
+    floor = min(EVEN_ODDS, 1 - error_rate)
+    if not (scores >= floor).any():
+        return Threshold.passing_none(floor)
     for coverage in COVERAGES:
-        level = float(np.quantile(scores, 1 - coverage, method="lower"))
+        level = max(floor, float(np.quantile(scores, 1 - coverage, method="lower")))
         wrong = ~correct[scores >= level]
         bound = _upper_bound(wrong, groups[scores >= level], risk)
         seen = len(wrong) / len(scores), float(wrong.mean())
         candidates.append(Threshold(level, *seen, bound, bound <= error_rate))
-    reached = (each for each in candidates if each.reached)
-    return next(reached, min(candidates, key=lambda each: each.error_bound))
+    reached = (candidate for candidate in candidates if candidate.reached)
+    return next(reached, min(candidates, key=lambda candidate: candidate.error_bound))
 
 
 def _upper_bound(wrong: np.ndarray, groups: np.ndarray, risk: float) -> float:

@@ -4,12 +4,14 @@ A name or a checksum would refuse the same model in another folder or dtype, and
 of a model that is already in memory.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from jaxtyping import Float
 
+from beliefprobe.detection.saved import Card
 from beliefprobe.errors import InputError
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.hooks import visiting
@@ -37,10 +39,25 @@ def captured(lm: LanguageModel, tokens: list[int], layer: int) -> States:
 def hooked(model: Any, blocks: torch.nn.ModuleList, tokens: list[int], layer: int) -> States:
     """The same, from a model that the user has loaded."""
     seen: list[torch.Tensor] = []
-    ids = torch.tensor([tokens], device=model.device)
+    # Of a model spread over cards, this is the one that reads tokens. Offloaded weights have none.
+    embeddings = model.get_input_embeddings().weight
+    ids = torch.tensor([tokens], device="cpu" if embeddings.is_meta else embeddings.device)
     with visiting(blocks, [layer], lambda _, states: seen.append(states[0, -TOKENS:].float())):
         model(input_ids=ids, attention_mask=torch.ones_like(ids), use_cache=False)
     return seen[0].cpu().numpy()
+
+
+def check(
+    card: Card, expected: States, config: Any, states: Callable[[list[int], int], States]
+) -> None:
+    """Refuses a model unless its `states` for the card's tokens and layer are as expected."""
+    model, asked = card["model"], card["witness"]
+    shape = config.num_hidden_layers, config.hidden_size
+    if shape != (model["layers"], model["width"]) or max(asked["tokens"]) >= config.vocab_size:
+        raise refusal(model, "another shape")
+    difference = distance(states(asked["tokens"], asked["layer"]), expected)
+    if not difference <= TOLERANCE:
+        raise refusal(model, f"activations that differ by {difference:.0%}")
 
 
 def distance(found: States, expected: States) -> float:

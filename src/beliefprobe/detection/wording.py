@@ -1,8 +1,10 @@
 """Words and tokenises new rows exactly as a detector's training rows were."""
 
+from collections.abc import Callable
 from typing import Any
 
 from beliefprobe.config.dataset import Columns, DatasetSettings, Shot
+from beliefprobe.data.chats import read_chat
 from beliefprobe.data.records import Record, as_structure
 from beliefprobe.data.rows import RowMaker
 from beliefprobe.data.wording import Wording, default_message
@@ -53,6 +55,7 @@ class Reader:
         self.aliases = named | {column: role for role, column in wording["columns"].items()}
         """Each column that is read, and the name of its role, which serves too."""
         self.optional = set() if self.after else {wording["columns"].get("response")}
+        self.prompt_role = "messages" if "messages" in wording["columns"] else "prompt"
 
     def lacking(self, record: Record) -> list[str]:
         return [
@@ -61,13 +64,35 @@ class Reader:
             if not (record.has(column) or record.has(role) or column in self.optional)
         ]
 
-    def layout(self, record: Record, encoder: Encoder, context: int | None) -> Layout:
+    def name_in(self, record: Record, role: str) -> str:
+        """Returns the name under which a record holds a role: the training data's, if it has it."""
+        column = self.wording["columns"][role]
+        return role if record.has(role) and not record.has(column) else column
+
+    def with_response(self, record: Record, response: Any) -> Record:
+        """Puts a response in place of any that the record holds."""
+        if column := self.wording["columns"].get("response"):
+            return Record(record.origin, record.cells | {column: response})
+        if not (self.after and self.prompt_role == "messages"):
+            return record
+        record.need(column := self.name_in(record, "messages"))
+        reply = {"role": "assistant", "content": "" if response is None else response}
+        turns = [*read_chat(record, column)[0], reply]
+        return Record(record.origin, record.cells | {column: turns})
+
+    def layout(
+        self, record: Record, encoder: Encoder, context: int | None, is_blank: Callable[[str], bool]
+    ) -> Layout:
+        """Tokenises a row. A blank response gets no tokens."""
         for column in self.lacking(record):
             record.need(column)
         renamed = {c: record.get(role) for c, role in self.aliases.items() if not record.has(c)}
         row = self.maker.row("", Record(record.origin, record.cells | renamed))
         asked = row["prompt"], as_structure(row["messages"]), row["text"]
-        response = row["response"] if self.after else "" if self.wording["has_response"] else None
+        if self.after:
+            response = "" if is_blank(row["response"]) else row["response"]
+        else:
+            response = "" if self.wording["has_response"] else None
         try:
             if response and self.wording["own_answers"] and row["text"] is not None:
                 # The model went straight on from the template, with no space between.

@@ -71,7 +71,7 @@ def _assess(
     planner: Planner, reading: Reading, probing: Probing, name: str, when: str, fitted: Product
 ) -> Product:
     settings = planner.study.detector.model_dump(include={"error_rate", "confidence", "precision"})
-    settings |= {"name": name, "when": when}
+    settings |= {"name": name, "when": when, "model": reading.model_spec["model"]}
     inputs: dict[str, Any] = {"examples": reading.examples, "store": reading.store}
     if when == _natural(reading):
         inputs |= {"probes": probing.selections, "controls": probing.controls}

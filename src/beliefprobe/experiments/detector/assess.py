@@ -1,21 +1,25 @@
 """Sets the threshold and tabulates a detector, from its held-out predictions alone."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from beliefprobe.atomic import read_json, write_json
 from beliefprobe.detection import curves
+from beliefprobe.detection.blank import blank_test, special_texts
+from beliefprobe.detection.promise import auc_of, terms
 from beliefprobe.detection.saved import CARD
 from beliefprobe.detection.threshold import Threshold, choose_threshold
 from beliefprobe.experiments.detector.fit import design_for
 from beliefprobe.experiments.detector.rivals import compare
 from beliefprobe.experiments.detector.rows import class_view, confident_errors, worth_labelling
+from beliefprobe.lm.tokens import load_tokenizer
 from beliefprobe.probes.design import Design
 from beliefprobe.report.csv import write_csv
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.subsets import measure, read_examples
+from beliefprobe.stages.weights import model_folder
+from beliefprobe.stats.auc import Estimate
+from beliefprobe.stats.verdicts import Ruling, detects
 
 
 def run(job: Job) -> None:
@@ -25,16 +29,21 @@ def run(job: Job) -> None:
     tables: dict[str, pd.DataFrame] = {}
     if card["status"] == "ok":
         examples = examples.join(pd.read_parquet(job.inputs["fitted"] / "scores.parquet"))
+        examples["blank"] = _blank_rows(job, examples)
+        examples["p_correct"] = examples.p_correct.mask(examples.blank)
         figures = measure(design, _less_the_base_rate(examples.p_held_out.to_numpy(), design))
         threshold, quality, tables = _assess(job, examples, design)
         tables["detector_comparisons"] = compare(job, examples, design)
         if settings["name"] == "detector":
             tables["class_view"] = class_view(job, design, card["views"][0])
-        examples["flag"] = ~(examples.p_correct >= threshold.threshold)
-        promise = _promise(threshold, settings)
+        ruling = _judge(figures, tables["detector_comparisons"])
+        cut_off = bool(examples.cut_off.any())
+        card = terms(ruling, threshold, settings["error_rate"], settings["confidence"], cut_off)
+        examples["flag"] = ~(examples.p_correct >= card["threshold"]["threshold"])
         views = ", ".join(f"{position} {layer}" for position, layer in card["views"])
-        details = quality | vars(threshold) | {"promise": promise, "views": views}
-        card = {"threshold": vars(threshold), "promise": promise, "held_out": figures | quality}
+        said = {key: card[key] for key in ("verdict", "control", "promise")}
+        details = quality | card["threshold"] | said | {"views": views}
+        card["held_out"] = figures | quality
     else:
         figures, details = measure(design, None) | {"status": card["status"]}, {}
         examples = examples.assign(p_correct=np.nan, p_held_out=np.nan, flag=True)
@@ -55,10 +64,14 @@ def _assess(
     settings, rows = job.settings, design.labelled
     scores, correct = examples.p_held_out.to_numpy()[rows], design.correct[rows]
     asked = settings["error_rate"], settings["confidence"]
-    threshold = choose_threshold(scores, correct, design.groups[rows], *asked)
+    # A cut-off answer has no label, but whoever is handed one has no right answer.
+    counted = examples[examples.label.notna() | examples.cut_off]
+    offered = counted.p_held_out.mask(counted.blank).fillna(0).to_numpy()
+    right = counted.label.fillna(0).to_numpy() == 1
+    threshold = choose_threshold(offered, right, design.groups[counted.index], *asked)
     tables = {
         "reliability": curves.reliability(scores, correct),
-        "risk_coverage": curves.risk_coverage(scores, correct),
+        "risk_coverage": curves.risk_coverage(offered, right),
         "confident_errors": confident_errors(examples),
     }
     if settings["when"] == "before" and examples.generated.all():
@@ -70,16 +83,19 @@ def _assess(
     return threshold, {name: float(value) for name, value in quality.items()}, tables
 
 
+def _blank_rows(job: Job, examples: pd.DataFrame) -> np.ndarray:
+    if job.settings["when"] == "before":
+        return np.zeros(len(examples), bool)
+    tokenizer = load_tokenizer(model_folder(job.work, job.settings["model"]))
+    return examples.response.map(blank_test(special_texts(tokenizer))).to_numpy(bool)
+
+
+def _judge(figures: dict[str, float], comparisons: pd.DataFrame) -> Ruling:
+    leads = comparisons.set_index("against")[["auc_difference", "low", "high"]]
+    return detects(auc_of(figures), {name: Estimate(*lead) for name, *lead in leads.itertuples()})
+
+
 def _less_the_base_rate(scores: np.ndarray, design: Design) -> np.ndarray:
     """So that zero is the cut with the best balanced accuracy, set without the fold's labels."""
     rates = {fold: np.nanmean(design.labels[design.folds != fold]) for fold in set(design.folds)}
     return scores - np.array([rates[fold] for fold in design.folds])
-
-
-def _promise(found: Threshold, settings: dict[str, Any]) -> str:
-    promise = (
-        f"On data like its own it lets {found.coverage:.0%} of rows through, of which at most "
-        f"{found.error_bound:.1%} are wrong, with {settings['confidence']:.0%} confidence."
-    )
-    out_of_reach = f"An error rate of {100 * settings['error_rate']:g}% is out of reach. "
-    return promise if found.reached else out_of_reach + promise

@@ -68,4 +68,4 @@ def _trace(job: Job, lm: LanguageModel, encoder: Encoder, fitted: Path) -> pd.Da
             about = {key: row[key] for key in ("id", "label", "prompt")}
             scores = {"p_correct": score, "token_confidence": float(chances[place].mean())}
             traced.append(about | {"sentence": text} | scores)
-    return pd.DataFrame(traced)
+    return pd.DataFrame([sentence for sentence in traced if pd.notna(sentence["p_correct"])])

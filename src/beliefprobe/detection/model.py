@@ -1,0 +1,82 @@
+"""A detector's own tokenizer and model, loaded when first needed and shared safely by threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from threading import Lock, RLock
+from typing import Any
+
+from beliefprobe.data.records import Record
+from beliefprobe.detection import witness
+from beliefprobe.detection.blank import blank_test, special_texts
+from beliefprobe.detection.saved import Card
+from beliefprobe.detection.wording import Reader
+from beliefprobe.lm.load import LanguageModel, load_model
+from beliefprobe.lm.source import fetch
+from beliefprobe.lm.tokens import Encoder, load_tokenizer
+from beliefprobe.positions import Layout
+
+# While it loads a model, transformers changes torch's defaults for the whole process.
+_LOADING = Lock()
+
+
+class DetectorModel:
+    def __init__(self, card: Card, fingerprint: witness.States, moved_to: str | None) -> None:
+        self.card, self.fingerprint, self.moved_to = card, fingerprint, moved_to
+        # A fast tokenizer keeps each call's options in itself.
+        self._tokenizing = RLock()
+        # Some rotary embeddings keep state between passes, and a batch is sized to the whole GPU.
+        self._running = Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lets a copy, as in another process, load for itself."""
+        return DetectorModel, (self.card, self.fingerprint, self.moved_to)
+
+    def layout(self, reader: Reader, record: Record) -> Layout:
+        """Tokenises a row as the training rows were."""
+        with self._tokenizing:
+            context = self.card["model"]["context"]
+            return reader.layout(record, self._encoder, context, self._is_blank)
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        """Turns tokens into text, without the special ones."""
+        with self._tokenizing:
+            return self._encoder.decode(tokens)
+
+    @contextmanager
+    def running(self) -> Iterator[LanguageModel]:
+        """Lends the model to one thread at a time."""
+        with self._running:
+            yield self._lm
+
+    def check(self, config: Any, states: Callable[[list[int], int], witness.States]) -> None:
+        """Refuses a model that is not the detector's, or whose tokenizer cannot be loaded."""
+        self.decode([])
+        witness.check(self.card, self.fingerprint, config, states)
+
+    @cached_property
+    def _folder(self) -> Path:
+        saved = self.card["model"]["source"], self.card["model"]["revision"]
+        return fetch(self.moved_to, None) if self.moved_to else fetch(*saved)
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        about, folder = self.card["model"], self._folder
+        with _LOADING:
+            encoder = Encoder(load_tokenizer(folder), about["chat_template_kwargs"])
+        if witness.witness_tokens(encoder) != self.card["witness"]["tokens"]:
+            raise witness.refusal(about, "another tokenizer or chat template")
+        return encoder
+
+    @cached_property
+    def _is_blank(self) -> Callable[[str], bool]:
+        return blank_test(special_texts(self._encoder.tokenizer))
+
+    @cached_property
+    def _lm(self) -> LanguageModel:
+        folder = self._folder
+        with _LOADING:
+            lm = load_model(folder, self.card["model"]["dtype"], to_decode=False)
+        self.check(lm.config, partial(witness.captured, lm))
+        return lm
