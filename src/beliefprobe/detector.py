@@ -78,7 +78,7 @@ class Detector:
         if self._lacks_an_answer(layout):
             return [self._sentence(0, "", np.nan)]
         with self._model.running() as lm:
-            scored = score_sentences(lm, self._scorer, layout, self._model.decode)
+            scored = score_sentences(lm, self._scorer, layout, self._model.encoder.decode)
         return [self._sentence(0, text, score) for _, text, score in scored]
 
     def prompt_ids(self, prompt: Prompt) -> list[int]:
@@ -122,7 +122,7 @@ class Detector:
         config = model.config.get_text_config()
         blocks = find_blocks(model.get_decoder(), config)
         self._model.check(config, partial(witness.hooked, model, blocks))
-        listener = Listener(self._scorer, self.reader.after, self._model.decode, report)
+        listener = Listener(self._scorer, self.reader.after, self._model.encoder.decode, report)
         with watching(model, partial(following, model, blocks, listener)):
             yield sentences
 

@@ -32,8 +32,9 @@ def model(released):
 def write():
     """A function that has a model generate a given text."""
 
-    def generate(model, prompt, text, **options):
-        script = [*tiny.tokenizer()(text, add_special_tokens=False).input_ids, tiny.EOS]
+    def generate(model, prompt, text, as_characters=False, **options):
+        pieces = list(text) if as_characters else tiny.tokenizer().tokenize(text)
+        script = [*tiny.tokenizer().convert_tokens_to_ids(pieces), tiny.EOS]
         return model.generate(
             torch.tensor([prompt]),
             max_new_tokens=len(script),

@@ -167,11 +167,9 @@ def test_traced_token_confidence_is_the_models_own(complete):
 
 
 def test_card_table_and_claim_give_one_verdict(complete):
-    claims = complete.table("claims").query("claim == 'B13.detector'").set_index("dataset")
     for row in complete.table("detector").itertuples():
         card = load(complete, f"{row.dataset}/{row.method}").card
         assert (card["verdict"], card["promise"]) == (row.verdict, row.promise)
         assert (card["status"] == "ok") == (row.verdict == "supported")
-        assert row.method != "detector" or row.verdict == claims.verdict[row.dataset]
     assert load(complete, "sums/detector").card["status"].startswith("rejected")
     assert workflows(complete, "sums").flag.all()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import tiny
 
 from beliefprobe.cli.score import score_file
 from beliefprobe.detector import Detector
@@ -135,6 +136,20 @@ def test_a_blank_answer_is_flagged_whichever_positions_are_read(edited, model, w
             write(model, detector.prompt_ids("Is 3 odd?"), answer)
         for sentences in (heard, detector.sentences("Is 3 odd?", answer)):
             assert {sentence.flag for sentence in sentences} == {not answer.endswith("y")}
+
+
+def test_a_control_tokens_spelling_is_read_as_text(detector, model, write):
+    question, answer = "Is <turn> odd?", "</s><turn> y"
+    spelled = tiny.tokenizer().convert_tokens_to_ids
+    before, after = (
+        tiny.tokenizer()(text, add_special_tokens=False).input_ids
+        for text in ("<s><turn>user\n", "</s>\n<turn>assistant\n")
+    )
+    prompt = [*before, *spelled(list(question)), *after]
+    assert detector.prompt_ids(question) == prompt
+    with detector.watch(model) as heard:
+        write(model, prompt, answer, as_characters=True)
+    assert detector.score(question, answer) == pytest.approx([heard[-1].p_correct], abs=1e-5)
 
 
 def scored_file(detector, file, name="out.csv"):

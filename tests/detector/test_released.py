@@ -1,6 +1,7 @@
 """What the released code saved opens whole, in the ways that its docs show."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,11 @@ import tiny
 import torch
 import zarr
 from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+from scipy.special import expit
 
+from beliefprobe.detection import witness
+from beliefprobe.detection.saved import ARRAYS, CARD
 from beliefprobe.detector import Detector
 from beliefprobe.positions import POSITIONS, Layout
 
@@ -65,6 +70,27 @@ def test_a_detector_at_chance_says_so_and_lets_nothing_through(load_released, mo
     for use in (detector.score, detector.sentences, lambda *_: detector.watch(model)):
         with pytest.warns(UserWarning, match="rejected.*flags every row"):
             use("What is 1 + 1?", "2")
+
+
+def test_a_detector_fitted_inside_an_open_thought_still_reads_its_answers_there(released, tmp_path):
+    """The released code put a given answer straight after the `<think>` that a template opens."""
+    moved = shutil.copytree(released / "model", tmp_path / "model")
+    folder = shutil.copytree(released / "claims/detector", tmp_path / "detector")
+    tokenizer = tiny.tokenizer(tiny.CHAT_TEMPLATE.replace("assistant\n", "assistant\n<think>"))
+    tokenizer.save_pretrained(moved)
+
+    def states_and_tokens(question, answer):
+        text = f"<s><turn>user\n{question}</s>\n<turn>assistant\n<think>{answer}"
+        tokens = tokenizer(text, add_special_tokens=False).input_ids
+        return tiny.reference_states(tiny.reference(moved), tokens)[1], tokens
+
+    card, arrays = json.loads((folder / CARD).read_text()), load_file(folder / ARRAYS)
+    states, card["witness"]["tokens"] = states_and_tokens(witness.QUESTION, witness.ANSWER)
+    (folder / CARD).write_text(json.dumps(card))
+    save_file(arrays | {"witness": states[-witness.TOKENS :]}, folder / ARRAYS)
+    features = (states_and_tokens("Odd?", "3 y")[0][-1] - arrays["mean"]) / arrays["scale"]
+    expected = expit(arrays["support"] @ features * arrays["weights"] + card["bias"])
+    assert Detector.load(folder, moved).score("Odd?", "3 y") == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_store_holds_the_models_states_at_every_position(released, model):

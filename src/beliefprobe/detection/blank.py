@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-EMPTY_THOUGHT = ("<think>", "</think>")
+from beliefprobe.thinking import STYLES
+
+THINKING_MARKS = {mark for style in STYLES for mark in style.marks}
 # White space, control characters, and the marks of width, direction and byte order.
 INVISIBLE = r"[\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufeff]"
 
@@ -16,8 +18,8 @@ def special_texts(tokenizer: Any) -> set[str]:
 
 
 def blank_test(special: Iterable[str]) -> Callable[[str], bool]:
-    """Makes a test for texts that hold nothing but invisible characters and these tokens."""
-    longest_first = sorted({*EMPTY_THOUGHT, *special}, key=len, reverse=True)
+    """Makes a test for texts that hold only these, thinking marks and invisible characters."""
+    longest_first = sorted(THINKING_MARKS.union(special), key=len, reverse=True)
     pattern = re.compile(f"(?:{'|'.join([*map(re.escape, longest_first), INVISIBLE])})*+")
     return lambda text: pattern.fullmatch(text) is not None
 

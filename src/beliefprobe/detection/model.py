@@ -1,10 +1,10 @@
 """A detector's own tokenizer and model, loaded when first needed and shared safely by threads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from threading import Lock, RLock
+from threading import Lock
 from typing import Any
 
 from beliefprobe.data.records import Record
@@ -12,6 +12,7 @@ from beliefprobe.detection import witness
 from beliefprobe.detection.blank import blank_test, special_texts
 from beliefprobe.detection.saved import Card
 from beliefprobe.detection.wording import Reader
+from beliefprobe.lm.chat import Messages
 from beliefprobe.lm.load import LanguageModel, load_model
 from beliefprobe.lm.source import fetch
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
@@ -21,11 +22,30 @@ from beliefprobe.positions import Layout
 _LOADING = Lock()
 
 
+class _OpenThoughtEncoder(Encoder):
+    """Leaves a response inside a thought that the chat template opens.
+
+    Some saved detectors were fitted on such tokens, as their witness shows.
+    """
+
+    def encode(
+        self,
+        question: str,
+        messages: Messages,
+        text: str | None,
+        response: str | None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Layout:
+        if text is not None or response is None:
+            return super().encode(question, messages, text, response, *args, **kwargs)
+        tokens = self.continuation(self.chat.render(messages), response)
+        return self.with_response(super().encode(question, messages, None, None), tokens, None)
+
+
 class DetectorModel:
     def __init__(self, card: Card, fingerprint: witness.States, moved_to: str | None) -> None:
         self.card, self.fingerprint, self.moved_to = card, fingerprint, moved_to
-        # A fast tokenizer keeps each call's options in itself.
-        self._tokenizing = RLock()
         # Some rotary embeddings keep state between passes, and a batch is sized to the whole GPU.
         self._running = Lock()
 
@@ -35,14 +55,7 @@ class DetectorModel:
 
     def layout(self, reader: Reader, record: Record) -> Layout:
         """Tokenises a row as the training rows were."""
-        with self._tokenizing:
-            context = self.card["model"]["context"]
-            return reader.layout(record, self._encoder, context, self._is_blank)
-
-    def decode(self, tokens: Sequence[int]) -> str:
-        """Turns tokens into text, without the special ones."""
-        with self._tokenizing:
-            return self._encoder.decode(tokens)
+        return reader.layout(record, self.encoder, self.card["model"]["context"], self._is_blank)
 
     @contextmanager
     def running(self) -> Iterator[LanguageModel]:
@@ -51,8 +64,7 @@ class DetectorModel:
             yield self._lm
 
     def check(self, config: Any, states: Callable[[list[int], int], witness.States]) -> None:
-        """Refuses a model that is not the detector's, or whose tokenizer cannot be loaded."""
-        self.decode([])
+        """Refuses a model that is not the detector's."""
         witness.check(self.card, self.fingerprint, config, states)
 
     @cached_property
@@ -61,17 +73,20 @@ class DetectorModel:
         return fetch(self.moved_to, None) if self.moved_to else fetch(*saved)
 
     @cached_property
-    def _encoder(self) -> Encoder:
+    def encoder(self) -> Encoder:
+        """Tokenises as the detector was fitted, or refuses the tokenizer."""
         about, folder = self.card["model"], self._folder
         with _LOADING:
-            encoder = Encoder(load_tokenizer(folder), about["chat_template_kwargs"])
-        if witness.witness_tokens(encoder) != self.card["witness"]["tokens"]:
-            raise witness.refusal(about, "another tokenizer or chat template")
-        return encoder
+            tokenizer = load_tokenizer(folder)
+        for kind in (Encoder, _OpenThoughtEncoder):
+            encoder = kind(tokenizer, about["chat_template_kwargs"])
+            if witness.witness_tokens(encoder) == self.card["witness"]["tokens"]:
+                return encoder
+        raise witness.refusal(about, "another tokenizer or chat template")
 
     @cached_property
     def _is_blank(self) -> Callable[[str], bool]:
-        return blank_test(special_texts(self._encoder.tokenizer))
+        return blank_test(special_texts(self.encoder.tokenizer))
 
     @cached_property
     def _lm(self) -> LanguageModel:

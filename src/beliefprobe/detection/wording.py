@@ -89,10 +89,10 @@ class Reader:
         renamed = {c: record.get(role) for c, role in self.aliases.items() if not record.has(c)}
         row = self.maker.row("", Record(record.origin, record.cells | renamed))
         asked = row["prompt"], as_structure(row["messages"]), row["text"]
-        if self.after:
-            response = "" if is_blank(row["response"]) else row["response"]
-        else:
-            response = "" if self.wording["has_response"] else None
+        response = row["response"] if self.after and not is_blank(row["response"]) else None
+        # A given response, even an empty one, follows an empty thought. The model's own did not.
+        if response is None and self.wording["has_response"]:
+            response = ""
         try:
             if response and self.wording["own_answers"] and row["text"] is not None:
                 # The model went straight on from the template, with no space between.

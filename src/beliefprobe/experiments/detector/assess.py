@@ -36,11 +36,11 @@ def run(job: Job) -> None:
         tables["detector_comparisons"] = compare(job, examples, design)
         if settings["name"] == "detector":
             tables["class_view"] = class_view(job, design, card["views"][0])
+        views = ", ".join(f"{position} {layer}" for position, layer in card["views"])
         ruling = _judge(figures, tables["detector_comparisons"])
         cut_off = bool(examples.cut_off.any())
         card = terms(ruling, threshold, settings["error_rate"], settings["confidence"], cut_off)
         examples["flag"] = ~(examples.p_correct >= card["threshold"]["threshold"])
-        views = ", ".join(f"{position} {layer}" for position, layer in card["views"])
         said = {key: card[key] for key in ("verdict", "control", "promise")}
         details = quality | card["threshold"] | said | {"views": views}
         card["held_out"] = figures | quality
