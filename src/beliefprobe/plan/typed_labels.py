@@ -90,8 +90,8 @@ def _for_rows(dataset: str, table: Path, entries: list[Entry]) -> dict[str, int]
             raise _conflict(entry, *origins.values())
     if unmatched:
         print(
-            f"Data set '{dataset}': {unmatched} typed labels are for rows that it no longer has, "
-            f"or whose text has changed. They do not count, and stay in {KEPT}.",
+            f"Data set '{dataset}': typed labels for rows that it no longer has, or whose text "
+            f"has changed: {unmatched}. They do not count, and stay in {KEPT}.",
             file=sys.stderr,
         )
     return labels
