@@ -4,11 +4,12 @@ import codecs
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from beliefprobe.data.grids import read_delimited, read_workbook
+from beliefprobe.data.files import read_file
 from beliefprobe.data.labels import YES_OR_NO, Labels, label_word
 from beliefprobe.data.records import Record, as_text, plain
 from beliefprobe.errors import InputError
@@ -42,16 +43,13 @@ def label_sheet(examples: "pd.DataFrame") -> "pd.DataFrame":
     return examples.assign(correct="", context=contexts)[columns]
 
 
-def read_sheet(path: Path, content: bytes, vocabularies: Sequence[Labels] = ()) -> list[Entry]:
+def read_sheet(path: Path, vocabularies: Sequence[Labels] = ()) -> list[Entry]:
     """Reads what was typed, however a spreadsheet saved it.
 
     `vocabularies` add the data set's own label column, and the words of its `values`.
     """
     known = KNOWN_COLUMNS | set(map(plain, _own_columns(vocabularies)))
-    if path.suffix == ".xlsx":
-        records = read_workbook(path, None, known)
-    else:
-        records = read_delimited(_decode(content), str(path), known)
+    records = read_file(path, known, encoding=_encoding(path.read_bytes()))
     names = list(records[0].cells) if records else []
     # pandas saves its index as a first column without a name.
     has_index = bool(names) and plain(names[0]) in ("", "unnamed:_0")
@@ -67,16 +65,15 @@ def _own_columns(vocabularies: Sequence[Labels]) -> list[str]:
     return [column for column in columns if column and plain(column) not in KNOWN_COLUMNS]
 
 
-def _decode(content: bytes) -> str:
+def _encoding(content: bytes) -> str:
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = content.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            # Excel's plain CSV. Keys are ASCII, so a wrong guess of the code page costs no label.
-            text = content.decode("cp1252", errors="replace")
-    return re.sub("\r\n?", "\n", text)
+        return "utf-16"
+    for encoding in ("utf-8-sig", "cp1252"):
+        with suppress(UnicodeDecodeError):
+            content.decode(encoding)
+            return encoding
+    # Any bytes decode as this. Keys are ASCII, so the wrong code page costs no label.
+    return "latin-1"
 
 
 def _entry(record: Record, others: list[str], vocabularies: Sequence[Labels]) -> Entry | None:

@@ -1,14 +1,17 @@
 """Makes the labels typed into `to_label.csv` count, and keeps them in `labels.csv`."""
 
-import hashlib
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow.parquet as pq
+
+from beliefprobe.atomic import flush_to_disk
 from beliefprobe.config.study import Study
 from beliefprobe.data.label_sheet import KEPT_COLUMNS, Entry, read_sheet
 from beliefprobe.data.labels import Labels
 from beliefprobe.errors import InputError
+from beliefprobe.plan.keys import file_digest
 
 KEPT = "labels.csv"
 SHEETS = ("*/*/to_label.csv", "*/*/to_label.tsv", "*/*/to_label.xlsx")
@@ -26,9 +29,9 @@ def keep_typed_labels(study: Study) -> dict[Path, str]:
     kept, (typed, digests) = _read_kept(study), _read_sheets(study)
     rows = [entry.cells for entry in _merge(kept, typed).values()]
     if rows != [entry.cells for entry in _merge(kept, []).values()]:
+        # Imported here, as planning alone has no need of pandas.
         import pandas as pd
 
-        from beliefprobe.atomic import flush_to_disk
         from beliefprobe.report.csv import write_csv
 
         write_csv(study.results / KEPT, pd.DataFrame(rows, columns=KEPT_COLUMNS))
@@ -38,23 +41,24 @@ def keep_typed_labels(study: Study) -> dict[Path, str]:
 
 def _read_kept(study: Study) -> list[Entry]:
     path = study.results / KEPT
-    return read_sheet(path, path.read_bytes()) if path.is_file() else []
+    return read_sheet(path) if path.is_file() else []
 
 
 def _read_sheets(study: Study) -> tuple[list[Entry], dict[Path, str]]:
     entries, digests = [], {}
     for path in sorted(path for pattern in SHEETS for path in study.results.glob(pattern)):
-        name, content = path.parent.name, path.read_bytes()
+        # Hashed first, so that a sheet that is saved meanwhile does not pass for safe.
+        name, digest = path.parent.name, file_digest(path)
         members = (study.datasets[name].combine or [name]) if name in study.datasets else []
         try:
-            found = read_sheet(path, content, [Labels(study.datasets[m]) for m in members])
+            found = read_sheet(path, [Labels(study.datasets[m]) for m in members])
         except InputError:
             if members:
                 raise
             # Its words may be those of another config's data set, whose next run will read it.
             continue
         entries += [replace(entry, cells=entry.cells | {"dataset": name}) for entry in found]
-        digests[path] = hashlib.sha256(content).hexdigest()
+        digests[path] = digest
     return entries, digests
 
 
@@ -74,8 +78,6 @@ def _merge(kept: list[Entry], typed: list[Entry]) -> dict[str, Entry]:
 
 def _for_rows(dataset: str, table: Path, entries: list[Entry]) -> dict[str, int]:
     """Only these enter the data set's key, so that labels for one set rerun no other."""
-    import pyarrow.parquet as pq
-
     given: dict[str, dict[int | None, str]] = {}
     for row in pq.ParquetFile(table).read(["key", "label", "origin"]).to_pylist():
         given.setdefault(row["key"], {})[row["label"]] = row["origin"]
