@@ -21,7 +21,7 @@ class Log:
     def __init__(self, folder):
         self.folder = folder
         self.sheet = folder / "results/reader/log/to_label.csv"
-        self.kept = folder / "results/labels.csv"
+        self.kept = folder / "results/typed_labels.csv"
         self.data = pd.DataFrame(
             {
                 "q": '=Qu\u00e9, "dice";\nhere?',
@@ -166,11 +166,15 @@ def test_a_label_that_contradicts_another_names_both(log):
     log.type(correct=["yes", "", "", ""])
     keep_typed_labels(log.study())
     log.type(correct=["no", "", "", ""])
-    with pytest.raises(InputError, match=r"to_label.csv, row 2.*wrong.*labels.csv, row 2.*correct"):
+    with pytest.raises(
+        InputError, match=r"to_label.csv, row 2.*wrong.*typed_labels.csv, row 2.*correct"
+    ):
         keep_typed_labels(log.study())
     log.type(correct="")
     log.data.loc[0, "review"] = "hallucinated"
-    with pytest.raises(InputError, match=r"labels.csv, row 2.*correct.*log.csv, row 2.*wrong"):
+    with pytest.raises(
+        InputError, match=r"typed_labels.csv, row 2.*correct.*log.csv, row 2.*wrong"
+    ):
         log.labels()
     log.data.loc[0, "review"] = "faithful"
     assert log.labels() == [None] * 4

@@ -1,4 +1,4 @@
-"""The sheets in which users type labels: `to_label.csv`, and `labels.csv`, which keeps them."""
+"""The sheets in which users type labels: `to_label.csv`, and `typed_labels.csv`, which keeps them."""
 
 import codecs
 import json

@@ -74,7 +74,11 @@ def plan_reading(planner: Planner, model: str, dataset: str) -> Reading:
         wanted_shards=study.shards,
     )
     shards = [shard_name(index, workload.shards) for index in range(workload.shards)]
-    model_spec = {"model": facts.identity, "dtype": workload.dtype}
+    model_spec = {
+        "model": facts.identity,
+        "dtype": workload.dtype,
+        "fast_path": model_settings.fast_path,
+    }
     layers, positions = _stored_layers(planner, model), _stored_positions(study, settings)
     table = Product(data.table)
 

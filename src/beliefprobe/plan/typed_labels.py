@@ -1,4 +1,4 @@
-"""Makes the labels typed into `to_label.csv` count, and keeps them in `labels.csv`."""
+"""Makes the labels typed into `to_label.csv` count, and keeps them in `typed_labels.csv`."""
 
 import sys
 from dataclasses import replace
@@ -13,7 +13,7 @@ from beliefprobe.data.labels import Labels
 from beliefprobe.errors import InputError
 from beliefprobe.plan.keys import file_digest
 
-KEPT = "labels.csv"
+KEPT = "typed_labels.csv"
 SHEETS = ("*/*/to_label.csv", "*/*/to_label.tsv", "*/*/to_label.xlsx")
 
 
@@ -25,7 +25,7 @@ def typed_labels(study: Study, tables: dict[str, Path]) -> dict[str, dict[str, i
 
 
 def keep_typed_labels(study: Study) -> dict[Path, str]:
-    """Copies what was typed into `labels.csv`; gives the SHA-256 of each sheet that is now safe."""
+    """Copies what was typed into `typed_labels.csv`; gives the SHA-256 of each sheet that is now safe."""
     kept, (typed, digests) = _read_kept(study), _read_sheets(study)
     rows = [entry.cells for entry in _merge(kept, typed).values()]
     if rows != [entry.cells for entry in _merge(kept, []).values()]:
