@@ -1,9 +1,9 @@
-import threading
+import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from beliefprobe.config.grader import GraderSettings
-from beliefprobe.graders import math
 from beliefprobe.graders.base import Case
 from beliefprobe.graders.run import grade_all
 
@@ -36,19 +36,19 @@ def test_compares_final_expressions(grade, response, reference, correct):
     assert grade("math", response, reference).correct == correct
 
 
-def test_time_outs_work_with_many_workers(monkeypatch):
-    threads, verify = set(), math.verify
-
-    def watched(*arguments, **options):
-        threads.add(threading.current_thread())
-        return verify(*arguments, **options)
-
-    monkeypatch.setattr(math, "verify", watched)
+def test_a_comparison_that_runs_away_is_wrong_without_an_alarm():
     slow = Case("", r"\boxed{(a+b+c+d+1)^{60} - (a-b+c-d)^{60}}", "(a+b)^{60}")
     cases = [slow, Case("", r"\boxed{0.5}", "1/2")]
-    grades = grade_all(GraderSettings(name="math", seconds=2), cases, workers=4)
-    assert [result.correct for result in grades] == [False, True]
-    assert threads == {threading.main_thread()}
+
+    def grade_without_alarms():
+        # The worker inherits this mask.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+        return list(grade_all(GraderSettings(name="math", seconds=1), cases, workers=4))
+
+    with ThreadPoolExecutor(1) as pool:
+        stopped, after = pool.submit(grade_without_alarms).result()
+    assert (stopped.correct, after.correct) == (False, True)
+    assert "within 1 seconds" in stopped.reason
 
 
 def test_every_math500_solution_passes_and_swapped_answers_fail(grade, public_rows):

@@ -103,3 +103,21 @@ def test_a_function_that_cannot_be_called_is_found_beforehand(own, source, messa
 def test_a_failing_function_is_an_error_and_not_a_wrong_answer(grade, own, body, message):
     with pytest.raises(InputError, match=message):
         grade(own(f"def judge(a, b): return {body}"), "yes", "yes")
+
+
+@pytest.mark.parametrize(
+    ("body", "message"), [("time.sleep(600)", "took over 1 seconds"), ("os._exit(3)", "status 3")]
+)
+def test_a_function_that_hangs_or_dies_is_an_error(grade, own, body, message):
+    with pytest.raises(InputError, match=f"mine.py:judge .* response 'yes': .*{message}"):
+        grade(own(f"import os, time\ndef judge(a, b): {body}"), "yes", "yes", seconds=1)
+
+
+def test_a_function_gets_longer_than_a_built_in_grader():
+    assert GraderSettings.model_validate("mine.py:judge").seconds == 1800
+    assert GraderSettings.model_validate("math").seconds == 10
+
+
+@pytest.mark.parametrize("name", ["number", "text"])
+def test_a_response_that_repeats_an_open_box_is_read_in_one_pass(grade, name):
+    assert grade(name, r"\boxed{7} " + r"\boxed{" * 50_000, "7").correct

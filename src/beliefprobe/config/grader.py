@@ -17,6 +17,8 @@ GRADERS: dict[str, str] = {
     "plan": "beliefprobe.graders.plan",
     "code": "beliefprobe.graders.code",
 }
+# Long enough for a function that loads a model of its own, or waits for a server.
+SECONDS_FOR_A_FUNCTION = 1800
 
 
 class GraderSettings(Settings):
@@ -25,9 +27,11 @@ class GraderSettings(Settings):
     tolerance: float = Field(default=0, ge=0)
     """`number`: the error allowed, as a fraction of the reference."""
     seconds: int = Field(default=10, ge=1)
-    """`code` and `math`: the time allowed for one run of a program, or for one comparison."""
+    """`code` and `math`: the time allowed for one run of a program, or for one response. For a
+    call of your own function the default is 1800.
+    """
     memory_mb: int = Field(default=1024, ge=64)
-    """`code`: the address space allowed to each process of a program."""
+    """`code` and `math`: the address space allowed to a program's process, or to one response."""
     processes: int = Field(default=16, ge=1)
     """`code`: how many processes and threads a program may have at once."""
     output_mb: int = Field(default=16, ge=1)
@@ -39,8 +43,11 @@ class GraderSettings(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _accept_bare_name(cls, given: Any) -> Any:
-        return {"name": given} if isinstance(given, str) else given
+    def _fill_in(cls, given: Any) -> Any:
+        given = {"name": given} if isinstance(given, str) else given
+        if isinstance(given, dict) and str(given.get("name")) not in GRADERS:
+            return {"seconds": SECONDS_FOR_A_FUNCTION} | given
+        return given
 
     @field_validator("name")
     @classmethod

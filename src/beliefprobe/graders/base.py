@@ -8,6 +8,9 @@ from typing import Any, Protocol
 
 from beliefprobe.config.grader import GraderSettings
 
+WALL_SECONDS_PER_SECOND = 3
+"""How long to wait for each second of processor time that is allowed."""
+
 
 @dataclass(frozen=True)
 class Case:
@@ -31,8 +34,10 @@ class Unusable(ValueError):
 class Grader(Protocol):
     """A grader's module.
 
-    It may also define `check_setup(settings)`, which runs once before anything is generated, and
-    `WAITS_ON_PROCESSES = True`, which has cases graded on threads.
+    It may also define `check_setup(settings)`, which runs once before anything is generated;
+    `WAITS_ON_PROCESSES = True`, which has cases graded on threads; `MAY_RUN_AWAY = True`, which has
+    them graded in a process with limits on time and memory; and `warm_up(settings)`, which runs
+    before those limits apply.
     """
 
     def read_reference(self, reference: Any, prompt: str) -> Any:
@@ -46,7 +51,7 @@ def decode_json(reference: Any) -> Any:
     if isinstance(reference, str) and reference.lstrip().startswith(("[", "{")):
         try:
             return json.loads(reference)
-        except json.JSONDecodeError:
+        except (ValueError, RecursionError):
             pass
     return reference
 

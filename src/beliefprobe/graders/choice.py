@@ -12,7 +12,7 @@ from beliefprobe.graders.responses import last_boxed, marked_answers, sentences,
 
 _AS_TRUTH_VALUE = {"yes": "true", "no": "false"}
 _MARKUP = re.compile(r"\\(?:text|math)\w*|[*_`${}\"]")
-_LISTED = re.compile(r"^\s*\(?([A-Z])[.):]\s+(.+)$", re.MULTILINE)
+_LISTED = re.compile(r"^[^\S\n]*\(?([A-Z])[.):]\s+(.+)$", re.MULTILINE)
 _ALONE = re.compile(r"\W*([A-Za-z])(?:\W*$|[)\]]|[.:]\s)")
 # "A" and "I" are also words, so they count as letters only where no noun or verb follows.
 _LETTER = re.compile(

@@ -1,15 +1,15 @@
 """Symbolic equality of a response's final expression and the reference, by Math-Verify."""
 
+import logging
 import re
 from typing import Any
-
-from math_verify import ExprExtractionConfig, LatexExtractionConfig, parse, verify
 
 from beliefprobe.config.grader import GraderSettings
 from beliefprobe.graders.base import Case, Grade, Unusable, scalar_text
 from beliefprobe.graders.responses import last_boxed, marked_answers, sentences, without_run_on
 
-_BOXES_FIRST = [LatexExtractionConfig(boxed_match_priority=0), ExprExtractionConfig()]
+MAY_RUN_AWAY = True
+
 _DELIMITER = re.compile(r"(?<!\\)(?:\$|\\[(\[])")
 _FULL_STOP = re.compile(r"(?:(?<=[.!?])|(?<=\.\$)|(?<=\$\$)|(?<=\\\]))\s+(?=[A-Z*#])")
 # Such as `6 * sqrt(11) centimeters.`, of which Math-Verify would read the 6.
@@ -26,21 +26,34 @@ def read_reference(reference: Any, prompt: str) -> str:
     return text if _DELIMITER.search(text) else _boxed(text)
 
 
+def warm_up(settings: GraderSettings) -> None:
+    """Loads SymPy and the LaTeX parser, so that no response pays for it."""
+    # Math-Verify warns that its own time-outs, which are alarms, are off.
+    logging.getLogger("math_verify").setLevel(logging.ERROR)
+    grade(Case("", r"\boxed{\frac{x}{2}}", r"\sqrt{x} + 1"), settings)
+
+
 def grade(case: Case, settings: GraderSettings) -> Grade:
-    expected = _parse(read_reference(case.reference, case.prompt), settings)
+    from math_verify import verify
+
+    expected = _parse(read_reference(case.reference, case.prompt))
     if not expected:
         raise Unusable("Math-Verify finds no expression in the reference")
-    found = _parse(_final_passage(without_run_on(case.response, case.prompt)), settings)
+    found = _parse(_final_passage(without_run_on(case.response, case.prompt)))
     if not found:
         return Grade(False, None, "no final expression")
     answer = str(found[-1])
-    if verify(expected, found, timeout_seconds=settings.seconds):
+    if verify(expected, found, timeout_seconds=None):
         return Grade(True, answer, "equals the reference")
     return Grade(False, answer, "not shown to equal the reference")
 
 
-def _parse(text: str, settings: GraderSettings) -> list[Any]:
-    return parse(text, _BOXES_FIRST, parsing_timeout=settings.seconds)
+def _parse(text: str) -> list[Any]:
+    # Only the process that compares needs SymPy, which is slow to load.
+    from math_verify import ExprExtractionConfig, LatexExtractionConfig, parse
+
+    boxes_first = [LatexExtractionConfig(boxed_match_priority=0), ExprExtractionConfig()]
+    return parse(text, boxes_first, parsing_timeout=None)
 
 
 def _final_passage(response: str) -> str:

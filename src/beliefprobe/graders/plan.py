@@ -53,7 +53,7 @@ def _last_plan(response: str) -> list[Atom]:
     # A base model runs on with problems of its own.
     text = re.split(r"\[plan end\]\s*\[statement\]", response.lower())[0]
     text = text.rpartition("[plan end]")[0] or text
-    text = re.sub(r"^(\s*)\* ", r"\1- ", text.rpartition("[plan]")[2], flags=re.MULTILINE)
+    text = re.sub(r"^([^\S\n]*)\* ", r"\1- ", text.rpartition("[plan]")[2], flags=re.MULTILINE)
     text = re.sub(r"\\text\w*|[*`\"$\\{}]|</?answer>", "", text).replace("_", " ")
     listings = _listings(text)
     # A lone step after a plan is a remark on it.

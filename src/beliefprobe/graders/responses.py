@@ -32,19 +32,23 @@ def without_run_on(response: str, prompt: str) -> str:
 
 def last_boxed(text: str) -> str | None:
     """The content of the last complete `\\boxed{}` that holds anything."""
-    for box in reversed(list(_BOX.finditer(text))):
-        if content := box[1] or _until_closed(text, box.end()):
+    boxes = list(_BOX.finditer(text))
+    closing = _closing_braces(text, boxes[0].start()) if boxes else {}
+    for box in reversed(boxes):
+        if content := box[1] or text[box.end() : closing.get(box.end(), 0)].strip():
             return content
     return None
 
 
-def _until_closed(text: str, start: int) -> str | None:
-    depth = 1
+def _closing_braces(text: str, start: int) -> dict[int, int]:
+    """Where each group ends, by where its content starts."""
+    opened, closing = [], {}
     for brace in _BRACE.finditer(text, start):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
-        if depth == 0:
-            return text[start : brace.start()].strip()
-    return None
+        if brace[0] == "{":
+            opened.append(brace.end())
+        elif brace[0] == "}" and opened:
+            closing[opened.pop()] = brace.start()
+    return closing
 
 
 def marked_answers(text: str) -> list[str]:

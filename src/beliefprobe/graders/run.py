@@ -1,16 +1,18 @@
 """Checks a data set against its grader, and grades its responses."""
 
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any, cast
 
 from beliefprobe.config.grader import GraderSettings
 from beliefprobe.errors import InputError
-from beliefprobe.graders.base import Case, Grade, Grader, Unusable
+from beliefprobe.graders.base import WALL_SECONDS_PER_SECOND, Case, Grade, Grader, Unusable
 from beliefprobe.graders.responses import without_thinking
 from beliefprobe.graders.user_function import UserFunction
+from beliefprobe.graders.worker import Limits, Stopped, Worker
 
 
 def check_ready(
@@ -28,8 +30,54 @@ def check_ready(
 
 
 def grade_all(settings: GraderSettings, cases: Sequence[Case], workers: int) -> Iterator[Grade]:
-    """Each case's grade, in order. Call it on the main thread, where time-outs by signal work."""
+    """Each case's grade, in order."""
+    if settings.module is None:
+        yield from _grade_by_users_function(settings, cases)
+        return
     grader = _load(settings)
+    if getattr(grader, "MAY_RUN_AWAY", False):
+        yield from map(partial(_grade_within_limits, settings), cases)
+    elif getattr(grader, "WAITS_ON_PROCESSES", False):
+        with ThreadPoolExecutor(workers) as pool:
+            yield from pool.map(_prepare(settings), cases)
+    else:
+        yield from map(_prepare(settings), cases)
+
+
+def _grade_by_users_function(settings: GraderSettings, cases: Sequence[Case]) -> Iterator[Grade]:
+    """It may wait on a server or hold a model, so only wall time is limited, and gives no label."""
+    worker = Worker(partial(_prepare, settings), Limits(settings.seconds))
+    for case in cases:
+        try:
+            yield worker.call(case)
+        except Stopped as error:
+            raise InputError(
+                f"{settings.name} gave no verdict on the response {case.response!r:.200}: {error}. "
+                "Mend the function, or raise the grader's `seconds` if it needs longer."
+            ) from error
+
+
+def _grade_within_limits(settings: GraderSettings, case: Case) -> Grade:
+    try:
+        return cast(Grade, _limited_worker(settings).call(case))
+    except Stopped:
+        limits = f"{settings.seconds} seconds and {settings.memory_mb} MB"
+        return Grade(False, None, f"not shown to equal the reference within {limits}")
+
+
+@lru_cache(maxsize=1)
+def _limited_worker(settings: GraderSettings) -> Worker:
+    """Kept between calls, since it takes a second to start."""
+    seconds = settings.seconds
+    limits = Limits(WALL_SECONDS_PER_SECOND * seconds, seconds, settings.memory_mb)
+    return Worker(partial(_prepare, settings), limits)
+
+
+def _prepare(settings: GraderSettings) -> Callable[[Case], Grade]:
+    """Loads a grader, and gives the function that grades one case with it."""
+    grader = _load(settings)
+    if warm_up := getattr(grader, "warm_up", None):
+        warm_up(settings)
 
     def grade(case: Case) -> Grade:
         response = without_thinking(case.response)
@@ -40,11 +88,7 @@ def grade_all(settings: GraderSettings, cases: Sequence[Case], workers: int) -> 
         except Unusable as error:
             raise InputError(_explain(error, settings, case.reference)) from error
 
-    if getattr(grader, "WAITS_ON_PROCESSES", False):
-        with ThreadPoolExecutor(workers) as pool:
-            yield from pool.map(grade, cases)
-    else:
-        yield from map(grade, cases)
+    return grade
 
 
 def _load(settings: GraderSettings) -> Grader:

@@ -16,11 +16,11 @@ from typing import Any
 from beliefprobe.config.grader import GraderSettings
 from beliefprobe.errors import InputError
 from beliefprobe.graders import bubblewrap, harness
+from beliefprobe.graders.base import WALL_SECONDS_PER_SECOND
 
 MB = 2**20
 START_SECONDS = 120
 # The limit proper is on processor time, which a busy machine does not use up.
-WALL_SECONDS_PER_SECOND = 3
 
 _HARNESS = Path(harness.__file__).read_text(encoding="utf-8")
 

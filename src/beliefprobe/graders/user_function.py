@@ -44,7 +44,8 @@ class UserFunction:
                 f"{case.response!r:.200} with the reference {case.reference!r:.200}."
             ) from error
         if isinstance(verdict, Grade):
-            return verdict
+            # A class of the user's own could not be sent back from the grader's process.
+            return Grade(verdict.correct, verdict.answer, verdict.reason)
         if isinstance(verdict, bool | np.bool_):
             return Grade(bool(verdict), case.response.strip(), f"{self.target} returned {verdict}")
         raise InputError(
