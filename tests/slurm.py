@@ -44,7 +44,7 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 ReturnToService=2
 KillWait=2
-MinJobAge={min_job_age}
+MinJobAge=3600
 NodeName={host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000 Gres=gpu:{gpu_type}:3
 PartitionName=cpu Nodes={host} MaxTime=1-00:00:00 State=UP Default=YES
 PartitionName=gpu Nodes={host} MaxTime=1-00:00:00 State=UP
@@ -119,6 +119,13 @@ class Cluster:
         """The ids of the jobs that have not ended."""
         return self.call("squeue", "--noheader", "--format=%i", *filters).split()
 
+    def forget_jobs(self):
+        """Starts the controller again without its saved state."""
+        controller = psutil.Process(int((self.home / "slurmctld.pid").read_text()))
+        controller.kill()
+        wait_until(lambda: not controller.is_running() or controller.status() == "zombie")
+        subprocess.run([*self.inside, "slurmctld", "-c"], check=True)
+
 
 @pytest.fixture
 def cluster():
@@ -128,7 +135,7 @@ def cluster():
 
 
 @contextmanager
-def running(gpu_type="a6000", submit_limit=1000, min_job_age=3600, in_etc=False):
+def running(gpu_type="a6000", submit_limit=1000, in_etc=False):
     """Starts a cluster. With `in_etc`, jobs also find its configuration in /etc/slurm."""
     from studies import require_tool
 
@@ -136,7 +143,7 @@ def running(gpu_type="a6000", submit_limit=1000, min_job_age=3600, in_etc=False)
     # A short path, as a socket's name is limited.
     with tempfile.TemporaryDirectory() as folder, _network() as enter:
         home = Path(folder)
-        _configure(home, gpu_type=gpu_type, submit_limit=submit_limit, min_job_age=min_job_age)
+        _configure(home, gpu_type=gpu_type, submit_limit=submit_limit)
         inside = [*enter, "env", f"PATH={SEARCH_PATH}", f"SLURM_CONF={home}/slurm.conf"]
         munge = [f"--{kind}-file={home}/munge.{kind}" for kind in ("key", "pid", "log", "seed")]
         mounted = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/slurm && "$@"', home]

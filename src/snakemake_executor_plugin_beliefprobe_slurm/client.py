@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,6 +74,11 @@ class Slurm:
             [f"--job-name={name}", f"--output={pattern}", *options, f"--wrap={command}"]
         )
 
+    def try_out(self, options: Sequence[str]) -> None:
+        """Raises unless a job with these options could start, once there is room for it."""
+        with suppress(SlurmBusy):
+            self._call(["sbatch", "--test-only", "--wrap=true"], options)
+
     def jobs(self) -> dict[str, QueuedJob]:
         """Returns this user's jobs by id. Slurm forgets a job some time after its end."""
         everything = [f"--user={os.getuid()}", "--all", "--states=all"]
@@ -99,12 +105,12 @@ class Slurm:
                 timeout=MAX_CALL_SECONDS,
             )
         except FileNotFoundError:
-            raise SlurmError(f"{command[0]} is not on PATH. Run this on a login node.") from None
+            raise SlurmError(f"{command[0]} is not on PATH. Run this on a login node") from None
         except subprocess.TimeoutExpired:
-            raise SlurmBusy(f"{command[0]} gave no answer in {MAX_CALL_SECONDS} s.") from None
+            raise SlurmBusy(f"{command[0]} gave no answer in {MAX_CALL_SECONDS} s") from None
         if done.returncode:
             kind = SlurmBusy if _PASSING_REFUSAL.search(done.stderr) else SlurmError
-            raise kind(" ".join(done.stderr.split()) or f"{command[0]} failed.")
+            raise kind(" ".join(done.stderr.split()).rstrip(".") or f"{command[0]} failed")
         return done.stdout
 
 

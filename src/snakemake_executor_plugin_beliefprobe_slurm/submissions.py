@@ -5,7 +5,7 @@ import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,7 @@ class Queue:
     latency_seconds: float
     """How long a file that a node wrote may stay unseen here."""
     max_stalled_seconds: float = MAX_STALLED_SECONDS
-    _last_progress: float = field(default_factory=time.monotonic)
+    _stalled_since: float | None = None
     _has_answered: bool = False
     _is_waiting: bool = False
 
@@ -74,7 +74,7 @@ class Queue:
         live = [job for job in jobs.values() if not job.ended]
         # The job that runs the workflow is in the queue too, but will never make room.
         if any(job.id != os.getenv("SLURM_JOB_ID") for job in live):
-            self._last_progress = time.monotonic()
+            self._stalled_since = None
         for submission in submissions:
             if submission.id:
                 self._follow(submission, jobs.get(submission.id))
@@ -91,7 +91,7 @@ class Queue:
             if not submission.id and not refusal:
                 try:
                     submission.id = self._sbatch(submission)
-                    self._last_progress = time.monotonic()
+                    self._stalled_since = None
                 except SlurmBusy as error:
                     refusal = error
                 except SlurmError as error:
@@ -100,7 +100,7 @@ class Queue:
                 submission.state, submission.last_seen = "PENDING", time.monotonic()
                 self.say(f"{submission.name} is Slurm job {submission.id}.")
         if not refusal:
-            self._is_waiting = False
+            self._is_waiting, self._stalled_since = False, None
         elif not self._can_wait(refusal):
             for submission in waiting:
                 if not submission.id:
@@ -115,8 +115,9 @@ class Queue:
     def _can_wait(self, obstacle: SlurmError) -> bool:
         if not self._is_waiting:
             self.say(f"Waiting for Slurm: {obstacle}")
-            self._is_waiting, self._last_progress = True, time.monotonic()
-        return time.monotonic() - self._last_progress < self.max_stalled_seconds
+        now = time.monotonic()
+        self._is_waiting, self._stalled_since = True, self._stalled_since or now
+        return now - self._stalled_since <= self.max_stalled_seconds
 
     def _follow(self, submission: Submission, job: QueuedJob | None) -> None:
         if job:

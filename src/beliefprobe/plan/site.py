@@ -9,7 +9,8 @@ from beliefprobe.errors import InputError, as_message, suggest
 from snakemake_executor_plugin_beliefprobe_slurm.options import PLACEMENT, SITE_KEYS
 
 KEYS = ["gpu_type", "gpu_count", "gpu_memory_gb", *SITE_KEYS]
-_POSITIVE = r"(?=.*[1-9])\d{1,4}(\.\d+)?"
+# Below 10,000, since YAML reads a time such as 12:00:00 as the number 43200.
+_POSITIVE = r"(?=.*[1-9])\d{1,4}(\.\d+)?(e-\d+)?"
 FORMS = {
     "gpu_type": (r"[^\s:,]+", "Slurm's name for the cards, such as a6000, or `any`"),
     "gpu_count": (r"\d+", "a whole number"),
