@@ -1,7 +1,9 @@
 """What `Detector.score` and the `score` command take, and what they give back."""
 
+import csv
 import json
 import shutil
+from functools import reduce
 
 import datasets
 import numpy as np
@@ -113,6 +115,9 @@ def test_numbers_are_read_as_they_are_written(detector):
         ([set(QUESTIONS), ANSWERS], "not a set"),
         (["a", object()], "Row 1, its response: a object is not text"),
         (["a", [["y", "n"]]], "Row 1: its response holds several"),
+        ([["a", "b"], ["y", "cut \ud83d"]], "Row 2: .* is half of a character"),
+        (["cut \ud83d", "y"], "Row 1: .* is half of a character"),
+        ([[reduce(lambda inner, _: [inner], range(2000), [])], "y"], "Row 1: .*nested"),
         ([FRAME[["question"]]], "no column 'answer'"),
         ([FRAME[["question", "answer", "answer"]]], "Two columns are named 'answer'"),
         ([COLUMNS | {"answer": ["y"]}], "'question' has 3, 'answer' has 1"),
@@ -155,6 +160,51 @@ def test_a_control_tokens_spelling_is_read_as_text(detector, model, write):
 def scored_file(detector, file, name="out.csv"):
     score_file(detector, file, file.with_name(name), None, "utf-8-sig")
     return file.with_name(name)
+
+
+def test_every_cell_comes_back_in_its_place(detector, expected, tmp_path):
+    header = ["note", "question", "", "note", "answer", "", " id "]
+    odd = ["007", "1.10", "NA", " padded ", "two\r\nlines", "-1e-05", 'a "b", c', "", "1" * 30]
+    rows = [
+        [odd[row], QUESTIONS[row], odd[row + 3], odd[row + 6], ANSWERS[row], "x", odd[row + 1]]
+        for row in range(3)
+    ]
+    with (file := tmp_path / "new.csv").open("w", newline="") as opened:
+        csv.writer(opened).writerows([header, *rows])
+    with scored_file(detector, file).open(newline="") as opened:
+        found = list(csv.reader(opened))
+    assert [row[:-2] for row in found] == [header, *rows]
+    np.testing.assert_allclose([float(row[-2]) for row in found[1:]], expected, atol=1e-5)
+    with pytest.raises(InputError, match="two columns named 'note'"):
+        scored_file(detector, file, "out.parquet")
+
+
+@pytest.mark.parametrize("column", ["answer", "note"])
+def test_half_a_character_in_a_file_is_refused_by_its_line(detector, tmp_path, column):
+    row = {"question": "a", "answer": "y", "note": ""}
+    lines = [json.dumps(row), json.dumps(row | {column: "cut \ud83d"})]
+    (file := tmp_path / "new.jsonl").write_text("\n".join(lines))
+    with pytest.raises(InputError, match=r"line 2: .* is half of a character"):
+        scored_file(detector, file)
+
+
+def test_a_presets_own_file_keeps_its_cells_beside_the_derived_ones(detector, edited, tmp_path):
+    columns = {"prompt": "question", "response": "given_answer"}
+    reading = edited({"columns": columns, "preset": "truthfulqa", "answers": "pairs"})
+    given = {"Question": "Odd?", "Best Answer": "1 y", "Best Incorrect Answer": "2 n"}
+    given |= {"Correct Answers": "1 y", "Incorrect Answers": "2 n", "Category": "Sums"}
+    pd.DataFrame([given]).to_csv(file := tmp_path / "new.csv", index=False)
+    scored = pd.read_csv(scored_file(reading, file))
+    assert scored[list(given)].to_dict("records") == [given, given]
+    assert scored.given_answer.tolist() == ["1 y", "2 n"]
+    expected = detector.score(["Odd?"] * 2, ["1 y", "2 n"])
+    np.testing.assert_allclose(scored.p_correct, expected, atol=1e-5)
+
+
+def test_a_templates_fields_stay_text_and_its_own_control_tokens_do_not(edited):
+    reading = edited({"template": "<turn>{question}\n"})
+    expected = tiny.tokenizer().convert_tokens_to_ids(["<s>", "<turn>", *"<turn>\n"])
+    assert reading.prompt_ids("<turn>") == expected
 
 
 def test_parquet_holds_even_a_formula_unchanged(detector, expected, tmp_path):

@@ -4,7 +4,6 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from tqdm import tqdm
 from beliefprobe.atomic import writing
 from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.data.files import read_file
-from beliefprobe.data.records import Record, as_text
+from beliefprobe.data.records import Record
 from beliefprobe.data.sources import read_records
 from beliefprobe.detection.wording import Reader
 from beliefprobe.detector import Detector
@@ -59,7 +58,7 @@ def _read(reader: Reader, file: Path, sheet: str | None, encoding: str) -> list[
     if not (reader.lacking(records[0]) and reader.wording["preset"]):
         return as_they_are
     known = {key: reader.wording[key] for key in ("preset", "answers")}
-    derived = defaultdict(list)
+    derived: dict[str, list[Record | None]] = defaultdict(list)
     try:
         upstream = DatasetSettings(path=file, sheet=sheet, encoding=encoding, **known)
         for _, row in read_records(upstream, {}, seed=0):
@@ -74,16 +73,19 @@ def _as_table(pairs: list[Pair]) -> pd.DataFrame:
     """Every cell of the file as text, and then those that a preset derived."""
     rows = []
     for record, scored in pairs:
-        cells = list(record.cells.items())
+        cells = record.written()
         if scored and scored is not record:
-            cells += [cell for cell in scored.cells.items() if cell not in record.cells.items()]
+            derived = dict(
+                cell for cell in scored.cells.items() if cell not in record.cells.items()
+            )
+            cells += Record(record.origin, derived).written()
         rows.append(_numbered(cells))
     columns = list(dict.fromkeys(column for row in rows for column in row))
-    texts = [[as_text(row.get(column)) for column in columns] for row in rows]
+    texts = [[row.get(column, "") for column in columns] for row in rows]
     return pd.DataFrame(texts, columns=[name for name, _ in columns])
 
 
-def _numbered(cells: Iterable[tuple[str, Any]]) -> dict[tuple[str, int], Any]:
+def _numbered(cells: Iterable[tuple[str, str]]) -> dict[tuple[str, int], str]:
     """Tells apart cells of one name by how many came before."""
     seen: Counter[str] = Counter()
     numbered = {}

@@ -8,7 +8,7 @@ a value is first set. The wrappers do nothing for a caller that has no value.
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from functools import cache, partial, wraps
+from functools import cache, partial
 from threading import Thread
 from typing import Any
 
@@ -38,13 +38,11 @@ def _call_with(values: tuple, function: Callable[..., Any], /, *args: Any, **kwa
 def _wrap_threading() -> None:
     plain_start, plain_submit = Thread.start, ThreadPoolExecutor.submit
 
-    @wraps(plain_start)
     def start(thread: Any) -> None:
         if values := carried():
             thread.run = partial(_call_with, values, thread.run)
         plain_start(thread)
 
-    @wraps(plain_submit)
     def submit(pool: Any, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         if values := carried():
             task = partial(_call_with, values, task)

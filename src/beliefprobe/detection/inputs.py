@@ -10,7 +10,7 @@ from uuid import UUID
 import numpy as np
 import pandas as pd
 
-from beliefprobe.data.records import Record, plain
+from beliefprobe.data.records import MAX_DEPTH, Record, TooDeep, plain
 from beliefprobe.detection.wording import Reader
 from beliefprobe.errors import InputError
 
@@ -76,7 +76,7 @@ def _rows(reader: Reader, prompts: Any) -> list[Any]:
 
 def _holds_columns(reader: Reader, table: Mapping[Any, Any]) -> bool:
     """Whether it has several prompts. Other cells cannot tell: one row's context may be a list."""
-    record = as_record(reader, table, FROM_THE_ROW)
+    record = as_record(reader, table, FROM_THE_ROW, "The mapping")
     cell = record.get(reader.name_in(record, reader.prompt_role))
     if not isinstance(cell, list):
         return False
@@ -107,7 +107,7 @@ def _items(values: Any, name: str) -> list[Any]:
     return list(values) if _is_many(values) else [values]
 
 
-def _plain_value(value: Any, where: str) -> Any:
+def _plain_value(value: Any, where: str, depth: int = 0) -> Any:
     """The value as a file's reader would give it, with None for every kind of missing value."""
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return None
@@ -118,9 +118,11 @@ def _plain_value(value: Any, where: str) -> Any:
         return _plain_value(value.item(), where)
     if isinstance(value, READ_AS_TEXT):
         return value
+    if depth > MAX_DEPTH:
+        raise InputError(f"{where}: {TooDeep()}")
     if isinstance(value, Mapping):
-        return {str(key): _plain_value(item, where) for key, item in value.items()}
+        return {str(key): _plain_value(item, where, depth + 1) for key, item in value.items()}
     # A pydantic model, such as an API's reply, iterates over its fields but has no length.
     if _is_many(value) and hasattr(value, "__len__"):
-        return [_plain_value(item, where) for item in _items(value, where)]
+        return [_plain_value(item, where, depth + 1) for item in _items(value, where)]
     raise InputError(f"{where}: a {type(value).__name__} is not text. Give its text.")

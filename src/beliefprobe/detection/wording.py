@@ -1,6 +1,8 @@
 """Words and tokenises new rows exactly as a detector's training rows were."""
 
+import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from beliefprobe.config.dataset import Columns, DatasetSettings, Shot
@@ -89,6 +91,7 @@ class Reader:
         renamed = {c: record.get(role) for c, role in self.aliases.items() if not record.has(c)}
         row = self.maker.row("", Record(record.origin, record.cells | renamed))
         asked = row["prompt"], as_structure(row["messages"]), row["text"]
+        encode = partial(encoder.encode, *asked, fields=json.loads(row["fields"]))
         response = row["response"] if self.after and not is_blank(row["response"]) else None
         # A given response, even an empty one, follows an empty thought. The model's own did not.
         if response is None and self.wording["has_response"]:
@@ -96,10 +99,10 @@ class Reader:
         try:
             if response and self.wording["own_answers"] and row["text"] is not None:
                 # The model went straight on from the template, with no space between.
-                own = encoder.continuation(row["text"], response)
-                layout = encoder.with_response(encoder.encode(*asked, None), own, None)
+                tokens = encoder.continuation(row["text"], response)
+                layout = encoder.with_response(encode(None), tokens, None)
             else:
-                layout = encoder.encode(*asked, response)
+                layout = encode(response)
         except InputError as error:
             raise record.fault(str(error)) from error
         if context and (length := len(layout.token_ids)) > context:

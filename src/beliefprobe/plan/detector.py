@@ -110,6 +110,6 @@ EXPERIMENT = Experiment(
     _plan,
     tables=[
         *("summary", "detector", "detector_comparisons", "reliability", "risk_coverage"),
-        *("tokens_saved", "confident_errors", "class_view", "sentences"),
+        *("tokens_saved", "confident_errors", "class_view", "sentences", "by_source"),
     ],
 )

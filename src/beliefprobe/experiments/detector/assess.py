@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.atomic import read_json, write_json
+from beliefprobe.data.label_sheet import label_sheet
 from beliefprobe.detection import curves
 from beliefprobe.detection.blank import blank_test, special_texts
 from beliefprobe.detection.promise import auc_of, terms
@@ -16,22 +17,26 @@ from beliefprobe.lm.tokens import load_tokenizer
 from beliefprobe.probes.design import Design
 from beliefprobe.report.csv import write_csv
 from beliefprobe.stages.job import Job
-from beliefprobe.stages.subsets import measure, read_examples
+from beliefprobe.stages.subsets import by_source, measure, read_examples
 from beliefprobe.stages.weights import model_folder
 from beliefprobe.stats.auc import Estimate
 from beliefprobe.stats.verdicts import Ruling, detects
 
+COLUMNS_READ = ("id", "prompt", "response", "generated", "key", "context", "source")
+
 
 def run(job: Job) -> None:
     settings, card = job.settings, read_json(job.inputs["fitted"] / CARD)
-    examples = read_examples(job.inputs["examples"], "id", "prompt", "response", "generated")
+    examples = read_examples(job.inputs["examples"], *COLUMNS_READ)
     design = design_for(examples, settings["when"])
     tables: dict[str, pd.DataFrame] = {}
     if card["status"] == "ok":
         examples = examples.join(pd.read_parquet(job.inputs["fitted"] / "scores.parquet"))
         examples["blank"] = _blank_rows(job, examples)
         examples["p_correct"] = examples.p_correct.mask(examples.blank)
-        figures = measure(design, _less_the_base_rate(examples.p_held_out.to_numpy(), design))
+        centred = _less_the_base_rate(examples.p_held_out.to_numpy(), design)
+        figures, sources = measure(design, centred), by_source(examples, design, centred)
+        job.save("by_source", sources.assign(subset="all", method=settings["name"]))
         threshold, quality, tables = _assess(job, examples, design)
         tables["detector_comparisons"] = compare(job, examples, design)
         if settings["name"] == "detector":
@@ -47,15 +52,15 @@ def run(job: Job) -> None:
     else:
         figures, details = measure(design, None) | {"status": card["status"]}, {}
         examples = examples.assign(p_correct=np.nan, p_held_out=np.nan, flag=True)
-    own = {"method": settings["name"]}
-    job.save("summary", pd.DataFrame([{"subset": "all"} | own | figures]))
-    job.save("detector", pd.DataFrame([own | {"when": settings["when"]} | figures | details]))
+    method = {"method": settings["name"]}
+    job.save("summary", pd.DataFrame([{"subset": "all"} | method | figures]))
+    job.save("detector", pd.DataFrame([method | {"when": settings["when"]} | figures | details]))
     for name, table in tables.items():
-        job.save(name, table.assign(**own, when=settings["when"]))
+        job.save(name, table.assign(**method, when=settings["when"]))
     write_json(job.folder / "card.json", card)
     scores = ["id", "label", "p_correct", "p_held_out", "flag"]
     write_csv(job.folder / "scores.csv", examples[scores])
-    write_csv(job.folder / "to_label.csv", worth_labelling(examples))
+    write_csv(job.folder / "to_label.csv", label_sheet(worth_labelling(examples)))
 
 
 def _assess(

@@ -24,7 +24,7 @@ def worth_labelling(examples: pd.DataFrame) -> pd.DataFrame:
     """The unlabelled rows that it is least sure of, one from each group."""
     rows = examples[examples.label.isna() & examples.p_correct.notna() & ~examples.cut_off]
     ordered = rows.sort_values("p_correct", key=lambda p: (p - 0.5).abs(), kind="stable")
-    return ordered.drop_duplicates("group").head(ROWS_TO_LABEL)[[*TEXTS, "p_correct"]]
+    return ordered.drop_duplicates("group").head(ROWS_TO_LABEL)
 
 
 def class_view(job: Job, design: Design, view: View) -> pd.DataFrame:
