@@ -90,13 +90,17 @@ WAYS_TO_SHARE = {
         lambda row, text: {"passages": text, "q": f"Question {row % 99}?"},
         {},
     ),
+    "beside a changing header, with questions that recur": (
+        lambda row, text: {"passages": f"At {row}. {text}", "q": f"Question {row % 21}?"},
+        {},
+    ),
     "with one instruction": (lambda row, text: {"passages": text, "q": "Summarise this."}, {}),
     "a field of the message": (
         lambda row, text: {"doc": text, "subject": f"subject {row % 20}"},
         {"columns": COLUMNS, "message": "On {subject}: {doc} {prompt}"},
     ),
     "a field of the template": (
-        lambda row, text: {"doc": text[:50]},
+        lambda row, text: {"doc": text[:50], "q": f"Question {row % 21}?"},
         {"columns": COLUMNS, "template": "{doc} Q: {prompt} A: {response}"},
     ),
     "inside the prompt": (lambda row, text: {"q": f"{text} What of {row}?"}, {"columns": COLUMNS}),

@@ -4,12 +4,16 @@ import shutil
 import pandas as pd
 import pytest
 
+from beliefprobe.atomic import write_json
 from beliefprobe.config.study import read_study
 from beliefprobe.data.label_sheet import label_sheet
 from beliefprobe.data.rows import load_rows
 from beliefprobe.errors import InputError
 from beliefprobe.plan.typed_labels import keep_typed_labels, typed_labels
 from beliefprobe.report.csv import write_csv
+from beliefprobe.stages.examples import join
+from beliefprobe.stages.job import Job
+from beliefprobe.stages.layouts import FILE, INDICES
 
 COLUMNS = {"prompt": "q", "context": "passages", "response": "a", "wrong": "review"}
 WORDS = {"hallucinated": True, "faithful": False, "partial": None}
@@ -178,3 +182,24 @@ def test_a_label_that_contradicts_another_names_both(log):
         log.labels()
     log.data.loc[0, "review"] = "faithful"
     assert log.labels() == [None] * 4
+
+
+def test_a_label_for_the_models_own_answer_is_for_that_answer_alone(log):
+    problems = {"columns": {"prompt": "q", "reference": "a"}, "values": {}, "grader": "text"}
+    log.data = log.data[:1]
+    log.rows(**problems).to_parquet(log.folder / "rows.parquet")
+    samples = {"row": 0, "sample": [0, 1, 2], "answer": ["Hm", "Eh", "A"], "cut_off": False}
+    pd.DataFrame(samples | dict.fromkeys([*INDICES, "token_ids"], 1)).to_parquet(log.folder / FILE)
+    grades = {"correct": [None, None, True], "answer": "", "reason": ""}
+    pd.DataFrame(grades).to_parquet(log.folder / "grades.parquet")
+    write_json(log.folder / "skipped.json", [])
+
+    def examples():
+        typed = typed_labels(log.study(**problems), {"log": log.folder / "rows.parquet"})
+        settings = {"cut_off": "unlabelled", "typed_labels": typed.get("log")}
+        inputs = dict.fromkeys(["table", "tokens", "grades"], "")
+        return join(Job(log.folder, "examples", {"settings": settings, "inputs": inputs}))[0]
+
+    write_csv(log.sheet, label_sheet(examples()[:2].assign(p_correct=0.5)))
+    log.type(correct=["", "no"])
+    assert examples().label.tolist() == [pd.NA, 0, 1]

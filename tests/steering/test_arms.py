@@ -1,5 +1,7 @@
 """The stages that choose directions, run on planted activations."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import planted
@@ -12,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from beliefprobe.blocks import block_count
 from beliefprobe.experiments import erasure_arms, erasure_refit, steering_arms, steering_effects
 from beliefprobe.experiments.directions import normalised
+from beliefprobe.experiments.directions_data import ProbedData
 from beliefprobe.stages.job import Job
 from beliefprobe.store import NAME, StoreWriter, seal
 
@@ -135,3 +138,16 @@ def test_one_class_gives_rows_that_say_so(tmp_path):
     for table in map(pd.read_parquet, (steering, erasure)):
         assert table.verdict.tolist() == ["inconclusive"]
         assert table.status[0].startswith("one class only")
+
+
+def test_a_problem_takes_the_fold_of_the_given_answers_on_its_passage(tmp_path):
+    source, target = (
+        ProbedData(dict.fromkeys(probed(tmp_path / name), tmp_path / name), "prompt_end", SETTINGS)
+        for name in ("source", "target")
+    )
+    contexts = [json.dumps([{"role": "context", "content": f"Page {n}"}]) for n in range(ROWS)]
+    source.examples["context"] = contexts
+    others = "another " + target.examples.prompt
+    target.examples = target.examples.assign(prompt=others, group=others, context=contexts[::-1])
+    target.take_folds_of(source)
+    assert target.design.folds.tolist() == FOLDS[::-1].tolist()

@@ -75,7 +75,7 @@ class DatasetSettings(Settings):
     limit: PositiveInt | None = None
     """At most this many rows, as a seeded sample of whole groups."""
     scan: PositiveInt | None = None
-    """How many of a hub set's first records `limit` samples from."""
+    """Read only this many of a hub set's first records, where it is too large to read through."""
     answers: Literal["pairs", "all", "generate"] | None = None
     """A question set's `pairs` (the default), `all` its answers, or the model's (`generate`)."""
     sheet: str | None = Field(default=None, coerce_numbers_to_str=True)

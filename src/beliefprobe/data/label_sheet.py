@@ -1,4 +1,4 @@
-"""The sheets in which users type labels: `to_label.csv`, and `typed_labels.csv`, which keeps them."""
+"""The sheets that hold users' typed labels: `to_label.csv` and `typed_labels.csv`."""
 
 import codecs
 import json

@@ -27,11 +27,12 @@ class Kind(IntEnum):
 
     CONVERSATION = 0
     CONTEXT = 1
-    QUESTION = 2
-    PASSAGE = 3
+    FIELD = 2
+    QUESTION = 3
+    PASSAGE = 4
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Overlap:
     kind: Kind
     holders: tuple[int, ...]
@@ -115,7 +116,7 @@ def read_inputs(prompts: Sequence[str], contexts: Sequence[str]) -> list[Input]:
 
 
 def find_overlaps(inputs: Sequence[Input]) -> list[Overlap]:
-    """Lists what distinct inputs share, in time proportional to their length."""
+    """Lists what distinct inputs share, the strongest first, without comparing them in pairs."""
     continued = {opening for one in inputs for opening in list(one.openings())[:-1]}
     holders: defaultdict[tuple[Kind, Piece], list[int]] = defaultdict(list)
     for index, one in enumerate(inputs):
@@ -139,7 +140,7 @@ def find_overlaps(inputs: Sequence[Input]) -> list[Overlap]:
         if words >= MIN_WORDS_IN_A_PASSAGE:
             is_subject = in_context >= MIN_WORDS_IN_A_PASSAGE and is_bulk(in_context, group)
             overlaps.add(Overlap(Kind.PASSAGE, group, is_subject))
-    return sorted(overlaps)
+    return sorted(overlaps, key=lambda found: (not found.is_subject, found.kind, found.holders))
 
 
 def _whole_pieces(one: Input, continued: set[Piece]) -> Iterator[tuple[Kind, Piece]]:
@@ -151,9 +152,12 @@ def _whole_pieces(one: Input, continued: set[Piece]) -> Iterator[tuple[Kind, Pie
     yield Kind.QUESTION, first.whole
     yield from ((Kind.QUESTION, t.whole) for t in later if t.whole.words >= MIN_WORDS_IN_A_LINE)
     for role, text in one.context:
-        if role not in ("user", "assistant") and text.whole.words >= MIN_WORDS_IN_A_LINE:
-            lines = text.lines if role == "context" else []
-            yield from ((Kind.PASSAGE, piece) for piece in [text.whole, *lines])
+        if role in ("user", "assistant") or text.whole.words < MIN_WORDS_IN_A_LINE:
+            continue
+        if role == "context":
+            yield from ((Kind.PASSAGE, piece) for piece in [text.whole, *text.lines])
+        else:
+            yield Kind.FIELD, text.whole
 
 
 def _passages(inputs: Sequence[Input]) -> dict[tuple[int, ...], list[int]]:

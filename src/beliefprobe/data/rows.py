@@ -12,7 +12,7 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.data.chats import Turn, read_chat
 from beliefprobe.data.folds import link_rows
 from beliefprobe.data.labels import Labels, row_key
-from beliefprobe.data.records import Record, as_structure, as_text, keyword
+from beliefprobe.data.records import Record, as_text, keyword
 from beliefprobe.data.scores import read_scores
 from beliefprobe.data.sources import read_records
 from beliefprobe.data.wording import Wording
@@ -109,7 +109,7 @@ class RowMaker:
             "source": self._name(record, "source"),
             "context": as_text(context),
         }
-        _check_characters(row, record)
+        record.check_characters("".join(cell for cell in row.values() if isinstance(cell, str)))
         texts = [prompt, *sorted(part["content"] for part in context), response]
         return row | {"key": row_key(self.labels.column, texts)}
 
@@ -119,7 +119,7 @@ class RowMaker:
         names = [name for name in self.wording.names if name != "prompt"]
         columns = [context, *(self.roles.get(name, name) for name in names)]
         for column in filter(None, dict.fromkeys(columns)):
-            cell = as_structure(record.get(column))
+            cell = record.structure(column)
             passages = cell if isinstance(cell, list) else [record.get(column)]
             role = "context" if column == context else "field"
             yield from ({"role": role, "content": text} for text in map(as_text, passages) if text)
@@ -150,7 +150,7 @@ class RowMaker:
             return None
         value = record.get(self.roles["reference"])
         if self.grader and self.grader.name in STRUCTURED_REFERENCES:
-            value = as_structure(value)
+            value = record.structure(self.roles["reference"])
         if not isinstance(value, list | dict):
             value = as_text(value).strip()
         if value:
@@ -166,17 +166,6 @@ class RowMaker:
         """The first spelling seen, since `Doc 1` and `doc 1` apart could leak across folds."""
         name = record.text(self.roles[role]).strip() if role in self.roles else ""
         return self.spellings.setdefault((role, keyword(name)), name) if name else None
-
-
-def _check_characters(row: Row, record: Record) -> None:
-    """JSON can spell half of a surrogate pair, which neither Parquet nor a tokenizer takes."""
-    try:
-        "".join(value for value in row.values() if isinstance(value, str)).encode()
-    except UnicodeEncodeError as error:
-        half = ascii(error.object[error.start])
-        raise record.fault(
-            f"{half} is half of a character, such as a cut emoji. Remove it."
-        ) from error
 
 
 def _check_ids(rows: list[Row]) -> None:

@@ -25,7 +25,7 @@ def typed_labels(study: Study, tables: dict[str, Path]) -> dict[str, dict[str, i
 
 
 def keep_typed_labels(study: Study) -> dict[Path, str]:
-    """Copies what was typed into `typed_labels.csv`; gives the SHA-256 of each sheet that is now safe."""
+    """Copies what was typed to `typed_labels.csv`, and gives each safe sheet's SHA-256."""
     kept, (typed, digests) = _read_kept(study), _read_sheets(study)
     rows = [entry.cells for entry in _merge(kept, typed).values()]
     if rows != [entry.cells for entry in _merge(kept, []).values()]:
