@@ -7,6 +7,8 @@ from beliefprobe.errors import InputError
 
 GPUS_VARIABLE = "BELIEFPROBE_GPUS"
 """How many GPUs the launcher gave a job. Outside the workflow it is not set."""
+# Beside the weights, a card holds the key-value cache and one pass's activations.
+WEIGHTS_SHARE_OF_A_GPU = 0.75
 
 
 def usable_gpus() -> int:

@@ -40,7 +40,7 @@ def expected(model, text):
     )
 
 
-@pytest.mark.parametrize("family", ["gpt2", "gemma3_multimodal", "mpt", "lfm2", CAPPED, SCALED])
+@pytest.mark.parametrize("family", [*tiny.FAMILIES, CAPPED, SCALED])
 def test_confidence_is_that_of_the_response_tokens(family, tiny_model, tmp_path, monkeypatch):
     folder = tiny_model(family) if isinstance(family, str) else tmp_path
     if not isinstance(family, str):

@@ -4,7 +4,8 @@ import tiny
 import torch
 
 from beliefprobe.errors import InputError
-from beliefprobe.lm import attention, load
+from beliefprobe.lm import attention
+from beliefprobe.lm import model as models
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.load import load_model
 
@@ -30,25 +31,20 @@ def worst_relative_error(found, wanted):
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_states_equal_one_text_at_a_time(family, tiny_model, branching_texts, monkeypatch):
-    monkeypatch.setitem(load.TOKENS_A_PASS, "cpu", 40)
-    monkeypatch.setitem(attention.QUERIES_A_CHUNK, "cpu", 7)
+    monkeypatch.setitem(models.TOKENS_PER_PASS, "cpu", 70)
+    monkeypatch.setitem(attention.QUERIES_PER_CHUNK, "cpu", 7)
     lm = load_model(tiny_model(family), "float32")
     texts = [*branching_texts, [9], [10, 11, 12]]
-    assert lm.packed == (family in tiny.PACKED)
+    assert lm.path.batches == ("packed" if family in tiny.PACKED else "padded"), lm.path.reason
     assert worst_relative_error(read(lm, texts), expected(tiny_model(family), texts)) < 1e-4
 
 
-def test_every_packed_architecture_and_rope_type_is_tested():
-    configs = [build() for build in tiny.PACKED.values()]
-    assert {config.model_type for config in configs} == load.PACKED_ARCHITECTURES
-    ropes = {getattr(config, "rope_parameters", {}).get("rope_type") for config in configs}
-    assert ropes >= load.STATIC_ROPE_TYPES
-
-
-def test_the_soft_cap_holds_without_the_shortcut(tiny_model, branching_texts, monkeypatch):
-    monkeypatch.setattr(load, "PACKED_ARCHITECTURES", frozenset())
-    found = read(load_model(tiny_model("gemma2"), "float32"), branching_texts)
-    assert worst_relative_error(found, expected(tiny_model("gemma2"), branching_texts)) < 1e-4
+@pytest.mark.parametrize("family", ["gemma2", "gpt_oss", "mistral"])
+def test_the_forced_safe_path_keeps_caps_sinks_and_windows(family, tiny_model, branching_texts):
+    lm = load_model(tiny_model(family), "float32", fast_path=False)
+    assert (lm.path.name, lm.path.batches) == ("safe", "padded")
+    found = read(lm, branching_texts)
+    assert worst_relative_error(found, expected(tiny_model(family), branching_texts)) < 1e-4
 
 
 def test_the_last_layer_is_read_before_the_final_norm(tiny_model):
@@ -104,7 +100,7 @@ def test_running_out_of_memory_shrinks_the_batch(tiny_model, branching_texts):
 
     lm.blocks[1].register_forward_pre_hook(limit)
     assert worst_relative_error(read(lm, branching_texts), wanted) < 1e-5
-    assert lm.batch_share < 1
+    assert lm.batch.share < 1
     room = 3
     with pytest.raises(InputError, match="single text"):
         read(lm, branching_texts)

@@ -6,7 +6,7 @@ import torch
 from scipy.stats import chisquare
 
 from beliefprobe.config.model import Sampling
-from beliefprobe.lm import decode
+from beliefprobe.lm import slots
 from beliefprobe.lm.answer import Decoding, Request
 from beliefprobe.lm.decode import generate
 from beliefprobe.lm.intervene import Editor, Intervention
@@ -24,7 +24,7 @@ def answer(lm, requests, decoding=None):
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_greedy_texts_equal_generate(family, tiny_model, branching_texts, monkeypatch):
-    monkeypatch.setitem(decode.MOST_SLOTS, "cpu", 5)
+    monkeypatch.setitem(slots.MAX_SLOTS, "cpu", 5)
     model = tiny.reference(tiny_model(family))
     wanted = [tiny.reference_answer(model, text, NEW_TOKENS, STOP) for text in branching_texts]
     lm = load_model(tiny_model(family), "float32")
@@ -100,7 +100,7 @@ def test_running_out_of_memory_loses_no_answer(tiny_model, branching_texts):
 
     lm.blocks[1].register_forward_pre_hook(fail_midway)
     assert answer(lm, requests) == wanted
-    assert lm.batch_share == 0.5
+    assert lm.batch.share == 0.5
 
 
 def hooked_answer(model, prompt, layer, scope, change):
@@ -108,7 +108,11 @@ def hooked_answer(model, prompt, layer, scope, change):
         states = output if torch.is_tensor(output) else output[0]
         if scope == "all":
             states[:] = change(states)
-        elif states.shape[1] > 1 or scope == "generated":
+        elif states.shape[1] > 1:
+            # Phi-3 reads its whole text again when it outgrows its short rotary embedding.
+            changed = slice(len(prompt) - 1, len(prompt) if scope == "last_prompt" else None)
+            states[:, changed] = change(states[:, changed])
+        elif scope == "generated":
             states[:, -1] = change(states[:, -1])
 
     handle = tiny.reference_blocks(model)[layer].register_forward_hook(hook)
@@ -117,14 +121,14 @@ def hooked_answer(model, prompt, layer, scope, change):
     return tokens
 
 
-@pytest.mark.parametrize("family", ["gpt2", "gemma3", "gpt_neo"])
+@pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_each_row_carries_its_own_intervention(family, tiny_model, branching_texts, monkeypatch):
-    monkeypatch.setitem(decode.MOST_SLOTS, "cpu", 9)
+    monkeypatch.setitem(slots.MAX_SLOTS, "cpu", 9)
     model = tiny.reference(tiny_model(family))
     vector = 6 * torch.randn(tiny.WIDTH, generator=torch.Generator().manual_seed(0))
     unit = vector / vector.norm()
     requests, wanted = [], []
-    for prompt in branching_texts[3:11:4]:
+    for prompt in branching_texts[3:11:7]:
         plain = tiny.reference_answer(model, prompt, NEW_TOKENS, STOP)
         requests.append(Request(prompt, NEW_TOKENS))
         wanted.append(plain)
@@ -142,8 +146,8 @@ def test_each_row_carries_its_own_intervention(family, tiny_model, branching_tex
                 wanted.append(hooked_answer(model, prompt, arm.layers[0], scope, change))
     assert answer(load_model(tiny_model(family), "float32"), requests) == wanted
     assert len(set(map(tuple, wanted))) > 8
-    steered_from_the_first_token = wanted[6:8]
-    assert any(tokens[:1] != wanted[0][:1] for tokens in steered_from_the_first_token)
+    from_the_first_token = [(wanted[n], wanted[n // 13 * 13]) for n in (6, 7, 19, 20)]
+    assert any(steered[:1] != plain[:1] for steered, plain in from_the_first_token)
 
 
 def test_an_intervention_follows_its_layers_device():

@@ -15,10 +15,10 @@ from beliefprobe.experiments.scored import lora, removal
 from beliefprobe.experiments.scored.texts import texts_of
 from beliefprobe.lm.adapter import CONFIG, Base
 from beliefprobe.lm.capture import capture
+from beliefprobe.lm.describe import describe
 from beliefprobe.lm.finetune import Schedule, Trainer
 from beliefprobe.lm.load import load_model
 from beliefprobe.lm.regressor import Head, predict
-from beliefprobe.lm.source import describe
 from beliefprobe.lm.tokens import Encoder
 
 LAYER = 1

@@ -25,6 +25,8 @@ class ModelSettings(Settings):
     """A hub branch, tag or commit. The commit that the first run finds is kept from then on."""
     dtype: Dtype | Literal["auto"] = "auto"
     """`auto` is float32 below a billion parameters and bfloat16 from there on, on any machine."""
+    fast_path: bool = True
+    """`false` forces the safe path, transformers' own code, even where the fast one agrees."""
     chat_template_kwargs: dict[str, Scalar] = Field(default_factory=dict)
     """Passed to the chat template, such as `enable_thinking`."""
     sampling: Sampling | None = None

@@ -31,6 +31,8 @@ class Decoding:
     sampling: Sampling | None = None
     stop_text_at: Callable[[list[int]], int | None] = lambda tokens: None
     """How many tokens to keep, if they end in a stop string."""
+    choose: Callable[[Sequence["Answer"], Tensor], list[int]] | None = None
+    """Picks the next tokens from the answers and their logits, in place of the usual rule."""
 
 
 @dataclass
@@ -74,7 +76,7 @@ def extend(
         raise InputError("The model's logits overflow. Set `dtype` to bfloat16 or float32.")
     if decoding.sampling:
         chosen = _sample(logits, [answer.draw() for answer in answers], decoding.sampling)
-    tokens = chosen.tolist()
+    tokens = decoding.choose(answers, logits) if decoding.choose else chosen.tolist()
     for answer, token in zip(answers, tokens, strict=True):
         if not answer.finished:
             answer.add(token, decoding)

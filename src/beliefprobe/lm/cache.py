@@ -1,22 +1,30 @@
 """Keys and values of the rows being decoded, and one-token attention over them."""
 
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from beliefprobe.lm.attention import Attend, Heads, TreeAttention
+from beliefprobe.lm.attention import Attend, Heads, TreeAttention, float32_product
 from beliefprobe.lm.tree import Ints, Tree
 
 COLUMNS_CLEARED_AT_ONCE = 16
 
 
+def cache_dtype(device: torch.device, dtype: torch.dtype) -> torch.dtype:
+    """A CPU cannot multiply 16-bit keys into float32 scores, and would widen them in each step."""
+    return dtype if device.type == "cuda" else torch.float32
+
+
 @dataclass
-class _Layer:
-    shared: Float[Tensor, "2 key_head prefix dim"]
-    own: Float[Tensor, "2 slot key_head column dim"]
+class _Stored:
+    """One layer's keys, or its values."""
+
+    shared: Float[Tensor, "key_head prefix dim"]
+    own: Float[Tensor, "slot key_head column dim"]
 
 
 class Cache:
@@ -24,7 +32,8 @@ class Cache:
 
     def __init__(self, slots: int, prefix: int, longest: int, device: torch.device) -> None:
         self.slots, self.prefix, self.columns, self.device = slots, prefix, longest - prefix, device
-        self.layers: dict[int, _Layer] = {}
+        self.layers: list[tuple[_Stored, _Stored]] = []
+        """Keys and values, in the order in which a pass calls attention."""
         self.cleared = 0
 
     def prefill(self, tree: Tree, first_slot: int) -> Attend:
@@ -35,14 +44,14 @@ class Cache:
         slots = self._tensor(np.repeat(np.arange(len(tails)) + first_slot, lengths))
         nodes = np.concatenate(tails)
         columns, sources = self._tensor(tree.positions[nodes] - self.prefix), self._tensor(nodes)
-        over_tree = TreeAttention(tree, self.device)
+        over_tree, calls = TreeAttention(tree, self.device), count()
 
         def attend(heads: Heads) -> Tensor:
-            both = torch.stack([heads.key, heads.value])
-            if heads.layer not in self.layers:
-                self.layers[heads.layer] = self._allocate(both)
-            slot, column, node = (index.to(both.device) for index in (slots, columns, sources))
-            self.layers[heads.layer].own[:, slot, :, column] = both.permute(2, 0, 1, 3)[node]
+            if (layer := next(calls)) == len(self.layers):
+                self.layers.append((self._allocate(heads.key), self._allocate(heads.value)))
+            slot, column, node = (index.to(heads.key.device) for index in (slots, columns, sources))
+            for stored, new in zip(self.layers[layer], (heads.key, heads.value), strict=True):
+                stored.own[slot, :, column] = new.transpose(0, 1)[node].to(stored.own.dtype)
             return over_tree(heads)
 
         return attend
@@ -54,24 +63,23 @@ class Cache:
         slots, columns = self._tensor(np.arange(rows)), self._tensor(positions - self.prefix)
         ages = columns[:, None, None, None] - self._tensor(np.arange(-self.prefix, used))
         masks: dict[tuple[int | None, torch.device], Tensor] = {}
+        layers = iter(self.layers)
 
         def attend(heads: Heads) -> Tensor:
-            layer, device = self.layers[heads.layer], heads.key.device
+            (keys, values), device = next(layers), heads.key.device
             slot, column = slots.to(device), columns.to(device)
-            layer.own[0, slot, :, column] = heads.key.transpose(0, 1)
-            layer.own[1, slot, :, column] = heads.value.transpose(0, 1)
+            for stored, new in ((keys, heads.key), (values, heads.value)):
+                stored.own[slot, :, column] = new.transpose(0, 1).to(stored.own.dtype)
             if (heads.window, device) not in masks:
                 in_window = ages < heads.window if heads.window else True
                 masks[heads.window, device] = ((ages >= 0) & in_window).to(device)
-            keys, values = layer.own[:, :rows, :, :used]
-            query = heads.query.permute(2, 0, 1, 3)
-            on_prefix = torch.einsum("rhgd,hpd->rhgp", query, layer.shared[0])
-            products = torch.cat([on_prefix, query @ keys.mT], -1)
-            weights = heads.weights(products, masks[heads.window, device])
+            query = heads.query.permute(2, 0, 1, 3).to(keys.own.dtype)
+            on_own = float32_product(query, keys.own[:rows, :, :used].mT)
+            products = torch.cat([_by_key_head(query, keys.shared.mT), on_own], -1)
+            weights = heads.weights(products, masks[heads.window, device]).to(values.own.dtype)
             on_prefix, on_own = weights.split([self.prefix, used], -1)
-            return (on_own @ values).add_(
-                torch.einsum("rhgp,hpd->rhgd", on_prefix, layer.shared[1])
-            )
+            mixed = float32_product(on_own, values.own[:rows, :, :used])
+            return mixed.add_(_by_key_head(on_prefix, values.shared)).to(heads.query.dtype)
 
         return attend
 
@@ -79,23 +87,35 @@ class Cache:
         """Fills the gaps that finished rows leave, so that the slots in use stay contiguous."""
         used = longest - self.prefix
         source, target = self._tensor(np.array([sources, targets]))
-        for layer in self.layers.values():
-            own = layer.own[:, :, :, :used]
-            own.index_copy_(1, target.to(own.device), own.index_select(1, source.to(own.device)))
+        for own in self._own_parts():
+            own = own[:, :, :used]
+            own.index_copy_(0, target.to(own.device), own.index_select(0, source.to(own.device)))
 
-    def _allocate(self, both: Tensor) -> _Layer:
-        _, key_heads, _, dim = both.shape
-        own = both.new_empty(2, self.slots, key_heads, self.columns, dim)
-        own[:, :, :, : self.cleared] = 0
-        return _Layer(both[:, :, : self.prefix].clone(), own)
+    def _own_parts(self) -> list[Tensor]:
+        return [stored.own for layer in self.layers for stored in layer]
+
+    def _allocate(self, first: Float[Tensor, "key_head token dim"]) -> _Stored:
+        dtype = cache_dtype(first.device, first.dtype)
+        own = first.new_empty(self.slots, len(first), self.columns, first.shape[-1], dtype=dtype)
+        own[:, :, : self.cleared] = 0
+        return _Stored(first[:, : self.prefix].to(dtype, copy=True), own)
 
     def _clear_to(self, columns: int) -> None:
         # Masking does not hide a NaN in fresh memory; clearing late leaves unused pages untouched.
         if columns > self.cleared:
             columns += COLUMNS_CLEARED_AT_ONCE
-            for layer in self.layers.values():
-                layer.own[:, :, :, self.cleared : columns] = 0
+            for own in self._own_parts():
+                own[:, :, self.cleared : columns] = 0
             self.cleared = columns
 
     def _tensor(self, indices: Ints) -> Tensor:
         return torch.from_numpy(indices).to(self.device)
+
+
+def _by_key_head(
+    rows: Float[Tensor, "row key_head group inner"], shared: Float[Tensor, "key_head inner outer"]
+) -> Float[Tensor, "row key_head group outer"]:
+    """Multiplies all rows with what they share, in one product for each key head."""
+    count, key_heads, group, _ = rows.shape
+    product = float32_product(rows.transpose(0, 1).flatten(1, 2), shared)
+    return product.view(key_heads, count, group, shared.shape[-1]).transpose(0, 1)

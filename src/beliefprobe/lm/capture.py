@@ -13,8 +13,8 @@ from torch.nn.functional import embedding_bag
 from beliefprobe.errors import InputError
 from beliefprobe.lm.hooks import visiting
 from beliefprobe.lm.intervene import Editor, Intervention
-from beliefprobe.lm.load import LanguageModel
-from beliefprobe.lm.memory import shrinking
+from beliefprobe.lm.memory import within_memory
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.passes import Pass, passes
 from beliefprobe.positions import POSITIONS, Layout
 
@@ -55,7 +55,7 @@ def capture(
             bounds = np.cumsum([len(each) for each in spans])[:-1]
             yield from zip(members, np.split(states, bounds), strict=True)
 
-    return shrinking(lm, len(texts), work)
+    return within_memory(lm.batch, len(texts), work)
 
 
 @torch.inference_mode()
@@ -93,11 +93,19 @@ def run_to_deepest(
     lm: LanguageModel, batch: Pass, layers: Sequence[int], keep: Callable[[int, Tensor], None]
 ) -> None:
     def visit(layer: int, states: Tensor) -> None:
-        if states.ndim != 3 or states.shape[-1] != lm.config.hidden_size:
-            raise InputError(f"A {lm.config.model_type} model has no single residual stream.")
+        check_residual_stream(lm, states)
         keep(layer, states)
         if layer == max(layers):
             raise _DeepEnough
 
     with visiting(lm.blocks, layers, visit), suppress(_DeepEnough):
         batch.run()
+
+
+def check_residual_stream(lm: LanguageModel, states: Tensor) -> None:
+    """Refuses a model whose blocks hand on anything but one vector for each token."""
+    if states.ndim != 3 or states.shape[-1] != lm.config.hidden_size:
+        raise InputError(
+            f"A {lm.config.model_type} model keeps several residual streams, so it has no single "
+            "state to probe or steer. Study a model of another family."
+        )

@@ -7,18 +7,16 @@ import numpy as np
 import torch
 
 from beliefprobe.lm.answer import Answer, Decoding, Request, extend
-from beliefprobe.lm.cache import Cache
+from beliefprobe.lm.cache import Cache, cache_dtype
 from beliefprobe.lm.intervene import Editor
-from beliefprobe.lm.load import LanguageModel
-from beliefprobe.lm.memory import shrinking
+from beliefprobe.lm.logits import logits_of
+from beliefprobe.lm.memory import within_memory
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.passes import run_packed
 from beliefprobe.lm.plain import decode_plainly
+from beliefprobe.lm.slots import slots_that_fit
 from beliefprobe.lm.tree import Ints, pack, shared_length, sorted_rows
 
-MOST_SLOTS = {"cpu": 256, "cuda": 512}
-CPU_CACHE_BYTES = 4 * 2**30
-# The rest is left for a pass's activations and logits.
-GPU_CACHE_SHARE = 0.8
 # Refilling waits until it is worth a pass of its own.
 REFILL_BELOW = 0.75
 
@@ -35,7 +33,7 @@ def generate(
         for answer in decode(lm, answers, editor, decoding):
             yield answer.row, answer
 
-    return shrinking(lm, len(requests), work)
+    return within_memory(lm.batch, len(requests), work)
 
 
 @torch.inference_mode()
@@ -47,17 +45,18 @@ def _decode(
     prefix = shared_length(prompts[order[0]], prompts[order[-1]])
     waiting = deque(sorted(order, key=lambda index: answers[index].request.turn))
     longest = max(each.length + each.request.max_new_tokens for each in answers)
-    slots = min(len(answers), _slots_that_fit(lm, longest - prefix))
+    fitting = slots_that_fit(lm, longest - prefix, cache_dtype(lm.device, lm.dtype))
+    slots = min(len(answers), fitting)
     cache = Cache(slots, prefix, longest, lm.device)
     active: list[Answer] = []
 
     def admit(newcomers: list[int]) -> None:
         for tree in pack([prompts[index] for index in newcomers], lm.token_budget):
             members = [answers[newcomers[index]] for index in tree.rows]
-            last_nodes = torch.tensor([path[-1] for path in tree.paths])
             attend = cache.prefill(tree, first_slot=len(active))
-            inputs = (lm, lm.model, editor, attend, tree.symbols, tree.positions)
-            extend(members, run_packed(*inputs, logits_to_keep=last_nodes).logits[0], decoding)
+            output = run_packed(lm, lm.decoder, editor, attend, tree.symbols, tree.positions)
+            last_states = output.last_hidden_state[0, [int(path[-1]) for path in tree.paths]]
+            extend(members, logits_of(lm, output, last_states), decoding)
             active.extend(members)
 
     def step() -> None:
@@ -91,21 +90,3 @@ def _retire(active: list[Answer], cache: Cache) -> list[Answer]:
         active[gap] = active[mover]
     del active[remaining:]
     return finished
-
-
-def _slots_that_fit(lm: LanguageModel, columns: int) -> int:
-    config = lm.config
-    key_heads = getattr(config, "num_key_value_heads", config.num_attention_heads)
-    dim = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-    bytes_a_layer = 2 * key_heads * dim * columns * lm.dtype.itemsize
-    if lm.device.type == "cuda":
-        torch.cuda.empty_cache()
-        devices = [next(block.parameters()).device for block in lm.blocks]
-        room = GPU_CACHE_SHARE * min(
-            torch.cuda.mem_get_info(device)[0] / devices.count(device)
-            for device in set(devices)
-            if device.type == "cuda"
-        )
-    else:
-        room = CPU_CACHE_BYTES / len(lm.blocks)
-    return max(1, int(min(room / bytes_a_layer, MOST_SLOTS[lm.device.type]) * lm.batch_share))

@@ -7,7 +7,10 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from beliefprobe.errors import InputError
-from beliefprobe.lm.source import context_length
+from beliefprobe.lm.checkpoint import context_length, read_config
+from beliefprobe.lm.hub_code import no_hub_code
+from beliefprobe.lm.placement import placement
+from beliefprobe.lm.source import weight_files
 
 PAIRS_AT_ONCE = 32
 USUAL_CONTEXT = 512
@@ -28,10 +31,18 @@ class Entailment:
     def __init__(self, folder: Path) -> None:
         self.label = entailment_label(folder)
         # A text ends in its answer, so it is the start that may go.
-        self.tokenizer = AutoTokenizer.from_pretrained(folder, truncation_side="left")
-        self.model = AutoModelForSequenceClassification.from_pretrained(
-            folder, dtype=torch.float32, device_map="cuda" if torch.cuda.is_available() else "cpu"
+        self.tokenizer = AutoTokenizer.from_pretrained(
+            folder, truncation_side="left", trust_remote_code=False
         )
+        with no_hub_code():
+            self.model = AutoModelForSequenceClassification.from_pretrained(
+                folder,
+                config=read_config(folder),
+                dtype=torch.float32,
+                use_kernels=False,
+                trust_remote_code=False,
+                **placement(sum(file.stat().st_size for file in weight_files(folder))),
+            )
         self.longest = min(USUAL_CONTEXT, context_length(self.model.config) or USUAL_CONTEXT)
 
     @torch.inference_mode()

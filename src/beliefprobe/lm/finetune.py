@@ -13,18 +13,19 @@ from accelerate import Accelerator
 from peft import LoraConfig, get_peft_model
 from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
-from transformers import AutoConfig
 from transformers.pytorch_utils import Conv1D
 
 from beliefprobe.atomic import copy
 from beliefprobe.errors import InputError
 from beliefprobe.lm.adapter import Base
 from beliefprobe.lm.capture import Text, run_to_deepest
+from beliefprobe.lm.checkpoint import read_config
 from beliefprobe.lm.intervene import Editor
-from beliefprobe.lm.load import LanguageModel
-from beliefprobe.lm.memory import shrinking
+from beliefprobe.lm.memory import within_memory
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.passes import Pass, passes
 from beliefprobe.lm.regressor import Head
+from beliefprobe.lm.source import checkpoint_folder
 from beliefprobe.lm.tokens import load_tokenizer
 
 PRECISIONS = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
@@ -55,7 +56,7 @@ class Trainer:
     def __init__(self, lm: LanguageModel, head: Head, schedule: Schedule) -> None:
         self.lm, self.head, self.schedule = lm, head, schedule
         if lm.device.type == "cuda":
-            lm.batch_share = GPU_BATCH_SHARE
+            lm.batch.full_share = GPU_BATCH_SHARE
         torch.manual_seed(schedule.seed)
         self.adapted: Any = get_peft_model(lm.model, _lora_config(lm, head.layer, schedule.rank))
         adapter: Tensors = {n: p for n, p in lm.model.named_parameters() if p.requires_grad}
@@ -65,7 +66,11 @@ class Trainer:
             {"params": list(adapter.values()), "share": 1.0},
             {"params": list(own.values()), "share": HEAD_RATE},
         ]
-        self.accelerator = Accelerator(device_placement=False, mixed_precision=PRECISIONS[lm.dtype])
+        self.accelerator = Accelerator(
+            device_placement=False,
+            mixed_precision=PRECISIONS[lm.dtype],
+            cpu=lm.device.type == "cpu",
+        )
         self.optimizer = self.accelerator.prepare(torch.optim.AdamW(groups, weight_decay=0))
 
     def steps(self, texts: int) -> int:
@@ -122,7 +127,7 @@ class Trainer:
         config.base_model_name_or_path, config.revision = base
         with TemporaryDirectory() as draft:
             self.adapted.save_pretrained(draft, save_embedding_layers=False)
-            AutoConfig.from_pretrained(base_folder).save_pretrained(draft)
+            read_config(checkpoint_folder(base_folder)).save_pretrained(draft)
             load_tokenizer(base_folder).save_pretrained(draft)
             for file in Path(draft).iterdir():
                 if file.is_file() and file.suffix != ".md":
@@ -138,10 +143,21 @@ class Trainer:
                 members = [rows[index] for index in batch.rows]
                 states = self._pooled(batch, [texts[row] for row in members])
                 squares = (self.head(states) - targets[members]).square()
-                self.accelerator.backward(squares.sum() / self.head.unit**2 / len(texts))
+                self._add_gradients(squares.sum() / self.head.unit**2 / len(texts))
                 yield from zip(members, squares.tolist(), strict=True)
 
-        return sum(square for _, square in shrinking(self.lm, len(texts), work))
+        return sum(square for _, square in within_memory(self.lm.batch, len(texts), work))
+
+    def _add_gradients(self, loss: Tensor) -> None:
+        """All or nothing: rows that run out of memory halfway are tried again, and count once."""
+        weights = list(self.trained.values())
+        before = [None if weight.grad is None else weight.grad.clone() for weight in weights]
+        try:
+            self.accelerator.backward(loss)
+        except torch.OutOfMemoryError:
+            for weight, gradient in zip(weights, before, strict=True):
+                weight.grad = gradient
+            raise
 
     def _pooled(self, batch: Pass, texts: Sequence[Text]) -> Tensor:
         found: list[Tensor] = []

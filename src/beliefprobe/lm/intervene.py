@@ -81,9 +81,9 @@ class Editor:
             return None
         # With several GPUs, each layer has its own device.
         table = self.tables[layer] = self.tables[layer].to(states.device)
-        if self.current.shape[-1] != states.shape[1]:
-            raise RuntimeError("Interventions need a model that caches earlier tokens.")
         width = states.shape[-1]
-        vectors, readers, gains = table[self.current.to(states.device)].split([width, width, 1], -1)
+        # The safe path notes all tokens so far, as some models read them all again at times.
+        numbers = self.current[:, -states.shape[1] :].to(states.device)
+        vectors, readers, gains = table[numbers].split([width, width, 1], -1)
         amounts = gains + (states * readers).sum(-1, keepdim=True)
         return (states + amounts * vectors).to(states.dtype)

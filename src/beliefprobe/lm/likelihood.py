@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
 from jaxtyping import Float
-from torch import Tensor
 
 from beliefprobe.errors import InputError
 from beliefprobe.lm.intervene import Editor
-from beliefprobe.lm.load import LanguageModel
-from beliefprobe.lm.memory import shrinking
+from beliefprobe.lm.logits import logits_of
+from beliefprobe.lm.memory import within_memory
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.passes import Pass, passes
 from beliefprobe.lm.self_check import SelfCheck
 from beliefprobe.positions import Layout
@@ -46,7 +44,7 @@ def confidences(
             found = _read(lm, batch, [texts[row] for row in members], check)
             yield from zip(members, found, strict=True)
 
-    return shrinking(lm, len(texts), work)
+    return within_memory(lm.batch, len(texts), work)
 
 
 def token_chances(lm: LanguageModel, text: Layout) -> Float[np.ndarray, " response_token"]:
@@ -81,7 +79,7 @@ def _by_token(
     states = output.last_hidden_state.flatten(0, 1)[np.array(nodes)]
     step, pieces = max(1, LOGITS_AT_ONCE // lm.config.vocab_size), []
     for some, tokens in zip(states.split(step), torch.tensor(chosen).split(step), strict=True):
-        logs = _logits(lm, output, some).float().log_softmax(-1)
+        logs = logits_of(lm, output, some).float().log_softmax(-1)
         own = logs.gather(-1, tokens.to(logs.device)[:, None])[:, 0]
         odds = logs[:, check.yes].logsumexp(-1) - logs[:, check.no].logsumexp(-1)
         pieces.append(torch.stack([own, -logs.exp().mul_(logs).nansum(-1), odds], 1).cpu())
@@ -89,13 +87,3 @@ def _by_token(
     if np.isnan(values).any():
         raise InputError("The model's logits overflow. Set `dtype` to bfloat16 or float32.")
     return np.split(values, np.cumsum([text.response_length + 1 for text in texts])[:-1])
-
-
-def _logits(
-    lm: LanguageModel, output: Any, states: Float[Tensor, "token hidden"]
-) -> Float[Tensor, "token vocabulary"]:
-    """Through the model's own forward with the decoder skipped, as many scale or cap logits."""
-    output.last_hidden_state = states[None]
-    unread = torch.zeros(1, len(states), dtype=torch.long, device=lm.device)
-    with patch.object(lm.decoder, "forward", lambda *_, **__: output):
-        return lm.model(input_ids=unread, use_cache=False).logits[0]

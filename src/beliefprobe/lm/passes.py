@@ -1,4 +1,4 @@
-"""Splits texts into forward passes without padding: prefix trees, or texts of equal length."""
+"""Splits texts into forward passes by the model's path: prefix trees, or rows of a batch."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,8 +10,9 @@ import numpy as np
 import torch
 
 from beliefprobe.lm.attention import Attend, TreeAttention, attending
+from beliefprobe.lm.checkpoint import rope_switch_length
 from beliefprobe.lm.intervene import Editor
-from beliefprobe.lm.load import LanguageModel
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.tree import Ints, pack
 
 
@@ -30,19 +31,37 @@ def passes(lm: LanguageModel, texts: Sequence[Ints], editor: Editor) -> Iterator
             run = partial(run_packed, lm, lm.decoder, editor, attend, tree.symbols, tree.positions)
             yield Pass(tree.rows, tree.paths, run)
     else:
-        for rows in equal_lengths([len(text) for text in texts], lm.token_budget):
-            batch = np.stack([texts[row] for row in rows])
-            paths = list(np.arange(batch.size).reshape(batch.shape))
+        for rows in _similar_lengths(lm, [len(text) for text in texts]):
+            # No token attends to a later one, so padding on the right changes no text's states.
+            batch, mask = padded([texts[row] for row in rows], on_left=False)
+            places = np.arange(batch.size).reshape(batch.shape)
+            paths = [row[real == 1] for row, real in zip(places, mask, strict=True)]
             yield Pass(rows, paths, partial(_run_plain, lm, editor, batch))
 
 
-def equal_lengths(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Batches that need no padding, which some architectures mishandle without a word."""
-    order = sorted(range(len(lengths)), key=lengths.__getitem__)
-    for length, group in groupby(order, key=lengths.__getitem__):
-        rows, size = list(group), max(1, budget // length)
-        for start in range(0, len(rows), size):
-            yield rows[start : start + size]
+def padded(texts: Sequence[Ints], on_left: bool) -> tuple[Ints, Ints]:
+    """Stacks texts as the rows of a grid. The second grid is 1 at tokens and 0 at padding."""
+    grid, mask = np.zeros((2, len(texts), max(map(len, texts))), np.int64)
+    for row, text in enumerate(texts):
+        place = slice(-len(text), None) if on_left else slice(len(text))
+        grid[row, place], mask[row, place] = text, 1
+    return grid, mask
+
+
+def _similar_lengths(lm: LanguageModel, lengths: Sequence[int]) -> Iterator[list[int]]:
+    switch = rope_switch_length(lm.config)
+
+    def kind(row: int) -> int:
+        """Only texts of one kind may share a batch."""
+        length = lengths[row]
+        return length if lm.path.batches == "equal" else bool(switch and length > switch)
+
+    for _, group in groupby(sorted(range(len(lengths)), key=lambda row: -lengths[row]), kind):
+        rows, start = list(group), 0
+        while start < len(rows):
+            stop = start + max(1, lm.token_budget // lengths[rows[start]])
+            yield rows[start:stop]
+            start = stop
 
 
 def run_packed(
@@ -52,14 +71,12 @@ def run_packed(
     attend: Attend,
     symbols: Ints,
     positions: Ints,
-    **options: Any,
 ) -> Any:
     with attending(attend):
         return module(
             input_ids=editor.next_pass(symbols[None], lm.device),
             position_ids=torch.from_numpy(positions[None]).to(lm.device),
             use_cache=False,
-            **options,
         )
 
 

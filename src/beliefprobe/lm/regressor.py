@@ -12,7 +12,7 @@ from torch import Tensor
 
 from beliefprobe.atomic import writing
 from beliefprobe.lm.capture import Text, capture
-from beliefprobe.lm.load import LanguageModel
+from beliefprobe.lm.model import LanguageModel
 
 HEAD = "head.safetensors"
 

@@ -1,4 +1,4 @@
-"""Where a model's files are, and what its config.json says before any weight is read."""
+"""Where a model's files are: in a folder, on the hub, or in the hub's cache."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,50 +6,46 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
-import torch
 from huggingface_hub import errors as hub_errors
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedConfig
 
 from beliefprobe.errors import InputError
+from beliefprobe.lm import adapter
 from beliefprobe.lm.adapter import Base, base_of
 
+WEIGHT_FILES = ["*.safetensors", "pytorch_model*.bin"]
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken"]
 # Exports in subfolders, and Mistral's second copy of its weights.
 UNWANTED_FILES = ["*/*", "consolidated*"]
 
 
-def describe(source: str, revision: str | None) -> dict[str, Any]:
-    """The facts that planning needs, from config.json alone."""
+def fetch_config(source: str, revision: str | None) -> tuple[Path, str | None]:
+    """The folder that holds the model's config.json, and its hub commit if it has one."""
+    if Path(source).is_dir():
+        return Path(source), None
     with _explained(source):
-        if Path(source).is_dir():
-            folder, commit = Path(source), None
-        else:
+        try:
             folder = Path(hub.hf_hub_download(source, "config.json", revision=revision)).parent
-            commit = folder.name
-        if base := base_of(folder):
-            _check_adapter(source, base)
-        if not (folder / "config.json").is_file():
-            raise InputError(f"The model folder {source} has no config.json.")
-        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        if config.is_encoder_decoder or _reads_both_ways(config):
-            raise InputError(f"'{source}' ({config.model_type}) is not a decoder-only model.")
-        with torch.device("meta"):
-            skeleton = AutoModelForCausalLM.from_config(config)
-    text = config.get_text_config()
-    return {
-        "revision": commit,
-        "architecture": config.model_type,
-        "layers": text.num_hidden_layers,
-        "width": text.hidden_size,
-        "context": context_length(config),
-        "parameters": skeleton.num_parameters(),
-    }
+        except hub_errors.RemoteEntryNotFoundError:
+            folder = Path(hub.hf_hub_download(source, adapter.CONFIG, revision=revision)).parent
+    if base_of(folder):
+        raise InputError(
+            f"'{source}' is an adapter. Download it with `hf download {source} --local-dir DIR`, "
+            "and give that folder."
+        )
+    return folder, folder.name
 
 
-def context_length(config: PreTrainedConfig) -> int | None:
-    text = config.get_text_config()
-    stated = (getattr(text, name, None) for name in ("max_position_embeddings", "max_seq_len"))
-    return next((length for length in stated if length and length > 0), None)
+def stored_bytes(source: str, revision: str | None) -> int:
+    """The size of the model's weight files, which need not have been downloaded."""
+    folder, commit = fetch_config(source, revision)
+    if not commit or has_weights(folder):
+        return sum(file.stat().st_size for file in weight_files(folder))
+    with _explained(source):
+        sizes = (
+            sum(file.file_size for file in _download(source, commit, [pattern], dry_run=True))
+            for pattern in WEIGHT_FILES
+        )
+        return next(filter(None, sizes), 0)
 
 
 def fetch(source: str, revision: str | None) -> Path:
@@ -59,13 +55,8 @@ def fetch(source: str, revision: str | None) -> Path:
             fetch(*base)
         return Path(source).resolve()
     with _explained(source):
-        for weights in ("*.safetensors", "pytorch_model*.bin"):
-            folder = hub.snapshot_download(
-                source,
-                revision=revision,
-                allow_patterns=[*SMALL_FILES, weights],
-                ignore_patterns=UNWANTED_FILES,
-            )
+        for pattern in WEIGHT_FILES:
+            folder = _download(source, revision, [*SMALL_FILES, pattern])
             if has_weights(Path(folder)):
                 break
     return Path(folder)
@@ -81,26 +72,40 @@ def base_folder(base: Base) -> Path:
     return Path(found).parent
 
 
+def checkpoint_folder(folder: Path) -> Path:
+    """The folder itself, or for an adapter that of the model under it."""
+    base = base_of(folder)
+    return checkpoint_folder(base_folder(base)) if base else folder
+
+
+def tokenizer_folder(folder: Path) -> Path:
+    """The folder itself, or for an adapter that brings no tokenizer that of its base."""
+    base = base_of(folder)
+    brings_one = any(folder.glob("tokenizer*"))
+    return tokenizer_folder(base_folder(base)) if base and not brings_one else folder
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """The files that transformers would read the weights from."""
+    kinds = (
+        [file for file in folder.glob(pattern) if not file.match(UNWANTED_FILES[-1])]
+        for pattern in WEIGHT_FILES
+    )
+    return next(filter(None, kinds), [])
+
+
 def has_weights(folder: Path) -> bool:
-    return any(folder.glob("*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
+    return bool(weight_files(folder))
 
 
-def _check_adapter(source: str, base: Base) -> None:
-    if not Path(source).is_dir():
-        raise InputError(f"'{source}' is an adapter. Download it, and give its folder.")
-    if not Path(source, "config.json").is_file():
-        raise InputError(
-            f"The adapter {source} has no config.json. Copy that file and the tokenizer's files "
-            f"into it from its base model, '{base.source}'."
-        )
-    try:
-        describe(*base)
-    except InputError as error:
-        raise InputError(f"The base of the adapter {source}: {error}") from error
-
-
-def _reads_both_ways(config: PreTrainedConfig) -> bool:
-    return any(name.endswith("ForMaskedLM") for name in config.architectures or ())
+def _download(source: str, revision: str | None, patterns: list[str], **options: Any) -> Any:
+    return hub.snapshot_download(
+        source,
+        revision=revision,
+        allow_patterns=patterns,
+        ignore_patterns=UNWANTED_FILES,
+        **options,
+    )
 
 
 @contextmanager
@@ -126,4 +131,4 @@ def _explained(source: str) -> Iterator[None]:
         ) from error
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0]
-        raise InputError(f"transformers cannot load '{source}': {reason}") from error
+        raise InputError(f"The model '{source}' cannot be read: {reason}") from error

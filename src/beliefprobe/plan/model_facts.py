@@ -18,6 +18,8 @@ class ModelFacts:
     width: int
     context: int | None
     parameters: int
+    quantised_bytes: int | None = None
+    """The size of the weights, if they stay quantised in memory."""
 
     def dtype(self, settings: ModelSettings) -> str:
         # From the model alone: a submit host and its nodes must agree.
@@ -25,4 +27,4 @@ class ModelFacts:
         return automatic if settings.dtype == "auto" else settings.dtype
 
     def weight_bytes(self, dtype: str) -> int:
-        return self.parameters * (4 if dtype == "float32" else 2)
+        return self.quantised_bytes or self.parameters * (4 if dtype == "float32" else 2)

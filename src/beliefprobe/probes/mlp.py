@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as log_loss
 
+from beliefprobe.gpus import usable_gpus
 from beliefprobe.probes.base import Scaler, Scores, Setting, Training
 
 BATCH_ROWS = 64
@@ -14,7 +15,7 @@ VALIDATION_SHARE = 0.2
 
 
 def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
-    device = "cuda" if training.gpu and torch.cuda.is_available() else "cpu"
+    device = "cuda" if training.gpu and usable_gpus() else "cpu"
     torch.set_num_threads(training.threads)
     test = Scaler.fit_in_place(training.features).apply(test)
     features, labels, queries = (

@@ -5,7 +5,8 @@ from pathlib import Path
 from beliefprobe.atomic import read_json, write_json
 from beliefprobe.errors import InputError
 from beliefprobe.lm.adapter import base_of
-from beliefprobe.lm.source import describe, fetch, has_weights
+from beliefprobe.lm.describe import describe
+from beliefprobe.lm.source import fetch, fetch_config, has_weights
 from beliefprobe.plan.keys import digest, file_digest, folder_files, folder_fingerprint
 
 
@@ -42,7 +43,7 @@ def _identity(source: str, commit: str | None) -> str:
     files = (path for path in folder_files(Path(source)) if path.suffix != ".md")
     content = {path.name: file_digest(path) for path in files}
     if base := base_of(Path(source)):
-        content["/base"] = _identity(base.source, describe(*base)["revision"])
+        content["/base"] = _identity(base.source, fetch_config(*base)[1])
     return digest(content)
 
 

@@ -1,8 +1,11 @@
-"""Runs a shell command just before a chosen file appears, in whichever process writes it.
+"""Changes what every Python process of a test run meets.
 
-FAULTS names a JSON file that maps a pattern for the path to the command. Each fires once.
+FAULTS names a JSON file that maps a pattern for a path to a shell command. Each runs once, just
+before such a file appears, in whichever process writes it. STANDIN_GPUS names the folder of
+standin_gpus.py, and turns the GPUs that a job was given into stand-in cards.
 """
 
+import atexit
 import json
 import os
 import re
@@ -26,3 +29,11 @@ if "FAULTS" in os.environ:
                 subprocess.run(command, shell=True)
 
     sys.addaudithook(before_rename)
+
+if "STANDIN_GPUS" in os.environ and int(os.environ.get("BELIEFPROBE_GPUS", "0")):
+    sys.path.append(os.environ["STANDIN_GPUS"])
+    import standin_gpus
+
+    cards = standin_gpus.gpus(len(os.environ["CUDA_VISIBLE_DEVICES"].split(",")))
+    cards.__enter__()
+    atexit.register(cards.__exit__, None, None, None)
