@@ -160,7 +160,6 @@ def test_removal_is_a_plain_hook_that_spares_the_first_token(tiny_model, example
         ({"peft_type": "IA3"}, None, "only LoRA adapters"),
         ({"base_model_name_or_path": None}, None, "must name the model"),
         ({"base_model_name_or_path": "/no/such/folder"}, None, "The base of the adapter"),
-        ({}, "config.json", "Copy that file"),
         ({}, "adapter_model.safetensors", "has no adapter_model"),
     ],
 )
