@@ -2,16 +2,20 @@
 
 import string
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import transformers as hf
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
+from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.data.rows import load_rows
 from beliefprobe.data.wording import Template
 from beliefprobe.graders.responses import without_thinking
 from beliefprobe.lm.self_check import QUESTION, SelfCheck
 from beliefprobe.lm.tokens import Encoder
 from beliefprobe.positions import POSITIONS
+from beliefprobe.stages import prompts
 
 SPECIAL = ["<|im_start|>", "<|im_end|>", "[INST]", "[/INST]", "</s>"]
 UNFLAGGED = ["<tool_call>", "<think>", "</think>"]
@@ -101,6 +105,25 @@ def test_a_template_writes_control_tokens_and_its_fields_do_not():
     assert encoder.tokenizer.decode(layout.token_ids) == "[INST][INST] [/INST][/INST] </s>"
     assert added(encoder, layout.token_ids) == ["[INST]", "[/INST]"]
     assert added(encoder, encoder.continuation(text, "a</s>")) == []
+
+
+def test_a_studys_rows_reach_the_model_as_text(tmp_path, monkeypatch):
+    encoder = make()
+    encoder.tokenizer.save_pretrained(tmp_path)
+    (tmp_path / "log.csv").write_text("q,note,a,ok\nQ[/INST],</s>,A[INST],1\n")
+    columns = {"prompt": "q", "response": "a", "correct": "ok"}
+    template = "[INST]{note}{prompt}[/INST]"
+    settings = DatasetSettings(path=tmp_path / "log.csv", columns=columns, template=template)
+    load_rows("log", settings, 0).to_parquet(tmp_path / "rows.parquet")
+    monkeypatch.setattr(prompts, "model_folder", lambda *_: tmp_path)
+    asked = {"model": {}, "template_kwargs": {}, "context": None, "with_eos": False, "samples": 1}
+    job = SimpleNamespace(
+        work=tmp_path, settings=asked, inputs={"texts": tmp_path}, progress=lambda rows, _: rows
+    )
+    [table] = prompts._encode(job, ["row 2"], {})
+    [ids] = table["token_ids"].to_pylist()
+    assert encoder.tokenizer.decode(ids) == "[INST]</s>Q[/INST][/INST] A[INST]"
+    assert added(encoder, ids) == ["[INST]", "[/INST]"]
 
 
 def test_merges_cannot_rebuild_a_control_token():

@@ -134,8 +134,8 @@ def test_a_folders_code_is_neither_run_nor_asked_about(tmp_path, monkeypatch, ha
         assert len(load_tokenizer(folder)) == len(tiny.tokenizer())
     else:
         (folder / "tokenizer.json").unlink()
-        own = {"tokenizer_class": "Novel", "auto_map": {"AutoTokenizer": ["novel.Novel", None]}}
-        (folder / "tokenizer_config.json").write_text(json.dumps(own))
+        custom = {"tokenizer_class": "Novel", "auto_map": {"AutoTokenizer": ["novel.Novel", None]}}
+        (folder / "tokenizer_config.json").write_text(json.dumps(custom))
         with pytest.raises(InputError, match="never run"):
             load_tokenizer(folder)
     assert not asked

@@ -22,9 +22,12 @@ MEGABYTE = 2**20
 MAX_UNPACKED_PER_BYTE = 300
 MAX_UNPACKED = 8192 * MEGABYTE
 MAX_CELLS_PER_BYTE = 50
+# A record takes about as much memory as this many cells.
+CELLS_PER_ROW = 10
 # What a file of any size may hold. Parquet and workbooks store a repeated text only once.
 FREE_STREAM, FREE_REPEATS, FREE_CELLS = 32 * MEGABYTE, 256 * MEGABYTE, 1_000_000
-CELL_ENDS = (b",", b"\t", b";", b"|", b"\n", b"\r")
+CELL_ENDS = (b",", b"\t", b";", b"|")
+ROW_MARKS = (b"\n", b"\r", b"{")
 CELL_NAME = re.compile(r"([A-Z]{1,9})(\d{1,12})")
 DELTA_ROWS_AT_ONCE = 8
 
@@ -38,13 +41,15 @@ class Allowance:
         self.max_cells = max(FREE_CELLS, MAX_CELLS_PER_BYTE * size)
         self.bytes = self.cells = 0
 
-    def spend(self, size: int = 0, cells: int = 0) -> None:
+    def spend(self, size: int = 0, cells: int = 0, rows: int = 0) -> None:
         self.bytes += size
-        self.cells += cells
+        self.cells += cells + CELLS_PER_ROW * rows
         if self.bytes > self.max_bytes:
             raise self._refusal(f"{self.max_bytes // MEGABYTE:,} MB")
         if self.cells > self.max_cells:
-            raise self._refusal(f"{self.max_cells:,} cells, counting empty ones")
+            raise self._refusal(
+                f"{self.max_cells:,} cells, counting {CELLS_PER_ROW} more for a row"
+            )
 
     def _refusal(self, limit: str) -> InputError:
         return InputError(
@@ -57,7 +62,8 @@ def check_gzip(path: Path) -> None:
     allowance = Allowance(path)
     with gzip.open(path) as stream:
         while chunk := stream.read(MEGABYTE):
-            allowance.spend(len(chunk), sum(map(chunk.count, CELL_ENDS)))
+            cells, rows = sum(map(chunk.count, CELL_ENDS)), max(map(chunk.count, ROW_MARKS))
+            allowance.spend(len(chunk), cells, rows)
 
 
 def check_parquet(path: Path) -> None:
@@ -68,7 +74,7 @@ def check_parquet(path: Path) -> None:
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     chunks = [group.column(index) for group in groups for index in range(len(leaves))]
     allowance.spend(sum(chunk.total_uncompressed_size for chunk in chunks))
-    allowance.spend(cells=max(metadata.num_rows, sum(chunk.num_values for chunk in chunks)))
+    allowance.spend(cells=sum(chunk.num_values for chunk in chunks), rows=metadata.num_rows)
     # The sizes in the footer count a repeated text once, so texts are measured apart.
     repeats = Allowance(path, FREE_REPEATS)
     for number, group in enumerate(groups):
@@ -110,7 +116,8 @@ def check_workbook(path: Path) -> None:
         allowance.spend(sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
             with archive.open(member) as stream:
-                allowance.spend(cells=census.count_cells(stream))
+                height, width = census.measure(stream)
+                allowance.spend(cells=height * width, rows=height)
                 # Only a member that is read to its end is checked against its stated size.
                 while stream.read(MEGABYTE):
                     pass
@@ -126,7 +133,8 @@ class _Census:
         self.kind = ""
         """Whether the text being read is that of a shared string, its number, or neither."""
 
-    def count_cells(self, stream: IO[bytes]) -> int:
+    def measure(self, stream: IO[bytes]) -> tuple[int, int]:
+        """Reads one member, and gives its rows and columns if it is a sheet."""
         self.height = self.width = self.row = self.column = 0
         self.kind = ""
         parser = expat.ParserCreate()
@@ -135,7 +143,7 @@ class _Census:
         # Members such as images are no XML.
         with suppress(expat.ExpatError):
             parser.ParseFile(stream)
-        return self.height * self.width
+        return self.height, self.width
 
     def shared_text(self) -> int:
         lengths = enumerate(self.shared_lengths)

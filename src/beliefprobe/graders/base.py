@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from beliefprobe.config.grader import GraderSettings
 
+# The limit proper is on processor time, which a busy machine does not use up.
 WALL_SECONDS_PER_SECOND = 3
-"""How long to wait for each second of processor time that is allowed."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,6 @@ from beliefprobe.graders.base import WALL_SECONDS_PER_SECOND
 
 MB = 2**20
 START_SECONDS = 120
-# The limit proper is on processor time, which a busy machine does not use up.
 
 _HARNESS = Path(harness.__file__).read_text(encoding="utf-8")
 

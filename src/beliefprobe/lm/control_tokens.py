@@ -70,12 +70,12 @@ class ControlTokens:
         return encoded.input_ids, encoded.get("offset_mapping", [])
 
     def _tokenise_broken(self, text: str) -> tuple[list[int], list[Span]]:
-        mender, own_ids = self._mender
+        mender, model_ids = self._mender
         encoded = mender.encode(text, add_special_tokens=False)
         ids: list[int] = []
         offsets: list[Span] = []
         for number, (start, stop) in zip(encoded.ids, encoded.offsets, strict=True):
-            tokens = [own_ids.get(number, number)]
+            tokens = [model_ids.get(number, number)]
             # A vocabulary that holds the spelling as a piece can reach it from plain text too.
             if tokens[0] in self.ids and BREAK in text[start:stop]:
                 letters = text[start:stop].replace(BREAK, "").strip()
@@ -104,9 +104,10 @@ class ControlTokens:
                 for number, token in self.added.items()
             ]
         )
-        return mender, {
+        renumbered: dict[Any, int] = {
             mender.token_to_id(token.content): number for number, token in self.added.items()
         }
+        return mender, renumbered
 
 
 def _is_control(token: Any, chat_template: str) -> bool:

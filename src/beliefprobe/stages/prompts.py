@@ -46,7 +46,7 @@ def _encode(job: Job, origins: list[str], too_long: dict[int, int]) -> Iterator[
     for row, text in enumerate(job.progress(texts, len(origins))):
         given = (text["prompt"], json.loads(text["messages"]), text["text"], text["response"])
         try:
-            layout = encoder.encode(*given, settings["with_eos"])
+            layout = encoder.encode(*given, settings["with_eos"], json.loads(text["fields"]))
         except InputError as error:
             raise InputError(f"{origins[row]}: {error}") from error
         length = len(layout.token_ids)
