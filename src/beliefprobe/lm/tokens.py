@@ -11,11 +11,13 @@ from transformers import AutoTokenizer, PreTrainedConfig
 from beliefprobe.errors import InputError
 from beliefprobe.lm.chat import PLAIN_STOP, Chat, Messages
 from beliefprobe.lm.control_tokens import ControlTokens
+from beliefprobe.lm.source import tokenizer_folder
 from beliefprobe.positions import Layout, Span
 
 
 def load_tokenizer(folder: Path | str) -> Any:
     """Loads a folder's tokenizer. It needs no config.json, and no code of the folder is run."""
+    folder = tokenizer_folder(Path(folder))
     try:
         config, _ = PreTrainedConfig.get_config_dict(folder)
         # transformers applies the fix only to the tokenizers that need it, but only when asked.
