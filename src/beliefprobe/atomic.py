@@ -36,13 +36,27 @@ def link(original: Path, path: Path) -> None:
         copy(original, path)
 
 
-def write_json(path: Path, content: Any) -> None:
+def write_json(path: Path, content: Any, indent: int | None = 1) -> None:
     with writing(path) as draft:
-        draft.write_text(json.dumps(content, indent=1), encoding="utf-8")
+        draft.write_text(json.dumps(content, indent=indent), encoding="utf-8")
 
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def read_json_if_whole(path: Path) -> Any:
+    """Returns None for a file that is missing or damaged."""
+    try:
+        return read_json(path)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+        return None
+
+
+def remove_folder(folder: Path) -> None:
+    """Renames it first, so that an interrupted deletion never passes for finished work."""
+    if folder.exists():
+        shutil.rmtree(folder.rename(folder.with_name(f"{uuid4().hex}-deleted")))
 
 
 def flush_to_disk(path: Path) -> None:

@@ -40,6 +40,9 @@ def _run_file(file: Path) -> ModuleType:
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(file)
+        # So that it can import the modules beside it. Last, so that they hide no package.
+        if (folder := str(file.parent.absolute())) not in sys.path:
+            sys.path.append(folder)
         try:
             exec(compile(source, file, "exec"), vars(module))
         except BaseException:

@@ -5,12 +5,14 @@ import shutil
 
 import pytest
 import tiny
-from studies import CONFIG, PROBE, claims
+from studies import CONFIG, GRADER, PROBE, claims
 
 from beliefprobe.config.study import read_study
-from beliefprobe.plan import keys
+from beliefprobe.plan import keys, user_code, versions
+from beliefprobe.plan.graph import Plan
 from beliefprobe.plan.machine import Machine
 from beliefprobe.plan.study import plan_study
+from beliefprobe.stages.job import run_job
 
 BASE = CONFIG | {"probes": CONFIG["probes"] | {"mine": {"class": "mine.py:Mine"}}}
 PAGE = {"tables/probing", "claims/all", "figures/all", "report/all"}
@@ -49,6 +51,13 @@ def library(name, old, new):
         path = folder / "library" / name
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
+
+    return change
+
+
+def version(name):
+    def change(config, folder):
+        versions.VERSIONS[name] += 1
 
     return change
 
@@ -100,13 +109,20 @@ CHANGES = {
         setting("layers", to="all"),
         after("extract", "store", dataset="claims") | after("extract", "store", dataset="sums"),
     ),
-    "the library's decoding": (library("lm/decode.py", "0.75", "0.5"), everything("sums")),
-    "the library's capture": (
-        library("lm/capture.py", '"mean"', '"sum"'),
+    "the version of generation": (version("stages.generate"), everything("sums")),
+    "the version of extraction": (
+        version("stages.extract"),
         after("extract", "store", dataset="claims") | after("extract", "store", dataset="sums"),
     ),
+    "the library's logistic probe": (
+        library("probes/logistic.py", "\ndef ", "\nLIMIT = 2\n\n\ndef "),
+        probing("claims", ["logistic"])
+        | probing("sums", ["logistic"])
+        | {"controls/tiny/claims", "controls/tiny/sums"},
+    ),
     "a probe that is not used": (library("probes/svc.py", "-60", "-50"), set()),
-    "a library comment": (library("lm/tree.py", '"""Packs texts', '# So.\n"""Packs text'), set()),
+    "a library comment": (library("store.py", '"""Zarr', '# So.\n"""A Zarr'), set()),
+    "a library message": (library("store.py", "is missing or cut short", "is gone"), set()),
     "a comment in a user's probe": (file("mine.py", "# Mine.\n" + PROBE), set()),
     "a touched model": (lambda config, folder: (folder / "model/config.json").touch(), set()),
     "the number of shards": (setting("shards", to=3), set()),
@@ -123,15 +139,21 @@ def planned_work(config, machine):
     }
 
 
+def use_a_copy_of_the_library(study, monkeypatch):
+    copied = study.folder / "library"
+    shutil.copytree(keys.PACKAGE, copied, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(keys, "PACKAGE", copied)
+    return copied
+
+
 @pytest.mark.parametrize("name", CHANGES)
 def test_a_change_reruns_only_what_depends_on_it(name, here, monkeypatch):
     change, wanted = CHANGES[name]
     config, machine = copy.deepcopy(BASE), Machine()
     before = planned_work(config, machine)
     if "library" in change.__qualname__:
-        shutil.copytree(keys.PACKAGE, here.folder / "library")
-        monkeypatch.setattr(keys, "PACKAGE", here.folder / "library")
-        monkeypatch.setattr(keys, "_module", keys.cache(keys._module.__wrapped__))
+        use_a_copy_of_the_library(here, monkeypatch)
+    monkeypatch.setattr(versions, "VERSIONS", dict(versions.VERSIONS))
     change(config, here.folder)
     found = {job for stage, job in planned_work(config, machine).items() if stage not in before}
     assert found == wanted
@@ -140,3 +162,104 @@ def test_a_change_reruns_only_what_depends_on_it(name, here, monkeypatch):
 def test_the_machine_changes_no_key(here):
     cluster = Machine(cores=8, gpus=3, gpu_memory_gb=48, gpu_type="a6000")
     assert planned_work(BASE, cluster) == planned_work(BASE, Machine())
+
+
+def test_rewriting_the_code_that_runs_models_discards_nothing(here, monkeypatch):
+    tone = {"path": "claims.csv", "columns": {"prompt": "question", "score": "is_true"}}
+    config = BASE | {"datasets": BASE["datasets"] | {"tone": tone}, "experiments": None}
+    before = planned_work(config, Machine())
+    assert {"steer", "lora", "reread", "trace"} <= {stage.split("/")[0] for stage in before}
+    copied = use_a_copy_of_the_library(here, monkeypatch)
+    stages = [copied / "stages" / f"{name}.py" for name in ("prompts", "generate", "extract")]
+    for path in [*copied.glob("lm/**/*.py"), *stages]:
+        path.write_text(path.read_text() + "\nMESSAGE = 'reworded'\n")
+    assert planned_work(config, Machine()) == before
+
+
+def test_the_row_logic_of_the_settings_is_in_the_key_of_the_rows(here, monkeypatch):
+    before = plan_study(read_study(BASE), Machine()).plan
+    use_a_copy_of_the_library(here, monkeypatch)
+    library("config/dataset.py", '"{prompt}"', '"{prompt} "')(BASE, here.folder)
+    after = plan_study(read_study(BASE), Machine()).plan
+    # Both sets are read again. Their rows come out the same, so the model's work stays.
+    assert [folder.split("/")[0] for folder in set(after.kept) - set(before.kept)] == [
+        "resolve"
+    ] * 2
+    assert {stage for stage in before.specs if stage.startswith("extract")} <= after.specs.keys()
+
+
+def key_of(script=None, also=None):
+    return Plan("results").stage("grade", "stages.grade", also=[also], scripts=[script])
+
+
+@pytest.mark.parametrize(
+    ("statement", "path"),
+    [
+        ("import helper", "own/helper.py"),
+        ("def late():\n    from helper import LIMIT", "own/helper.py"),
+        ("import middle", "own/helper.py"),
+        ("from tools.inner import LIMIT", "tools/inner.py"),
+        ("from tools import inner", "tools/deeper.py"),
+        ("import importlib\nimportlib.import_module('helper')", "own/helper.py"),
+        ("import sys\nsys.path.insert(0, 'a/b')\nimport far", "a/b/far.py"),
+        ("sys.path.append(str(Path(__file__).parents[1] / 'a' / 'b'))\nimport far", "a/b/far.py"),
+    ],
+)
+def test_a_key_follows_what_a_users_file_imports(statement, path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = dict.fromkeys(["own/helper.py", "own/unused.py", "tools/deeper.py", "a/b/far.py"], "")
+    files |= {"own/middle.py": "import helper", "tools/inner.py": "from . import deeper"}
+    for name, content in (files | {"own/grader.py": f"{statement}\n{GRADER}"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    before = key_of("own/grader.py:grade")
+    (tmp_path / "own/unused.py").write_text("LIMIT = 2")
+    assert key_of("own/grader.py:grade") == before
+    (tmp_path / path).write_text("LIMIT = 2")
+    assert key_of("own/grader.py:grade") != before
+
+
+def test_a_key_follows_a_probe_in_a_users_package(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_probes").mkdir()
+    (tmp_path / "my_probes/ridge.py").write_text(PROBE)
+    before = key_of("my_probes.ridge:Mine")
+    (tmp_path / "my_probes/ridge.py").write_text(PROBE + "    alpha = 2\n")
+    assert key_of("my_probes.ridge:Mine") != before
+
+
+@pytest.mark.parametrize(
+    ("code", "package"),
+    [
+        ({"script": "mine.py:Mine"}, "scikit-learn"),
+        ({"script": "sklearn.svm:LinearSVC"}, "scikit-learn"),
+        ({"also": "beliefprobe.graders.math"}, "math-verify"),
+        ({"also": "beliefprobe.graders.math"}, "sympy"),
+    ],
+)
+def test_a_key_follows_the_version_of_a_library(code, package, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(PROBE)
+    before, installed = key_of(**code), user_code.version
+    assert installed(package)
+    monkeypatch.setattr(
+        user_code, "version", lambda name: "0.0" if name == package else installed(name)
+    )
+    assert key_of(**code) != before
+
+
+@pytest.mark.parametrize("edited", ["library/stages/tables.py", "helper.py"])
+def test_a_job_refuses_code_that_was_edited_after_planning(edited, here, monkeypatch, capsys):
+    use_a_copy_of_the_library(here, monkeypatch)
+    (here.folder / "helper.py").write_text("")
+    (here.folder / "grader.py").write_text("import helper")
+    plan, settings = Plan("results"), {"tables": [], "owners": []}
+    stage = plan.stage(
+        "tables", "stages.tables", settings, {"sources": []}, scripts=["grader.py:f"]
+    )
+    plan.save()
+    assert run_job(plan.work, stage, "", 1, "tables", here.folder / "log") == 0
+    with (here.folder / edited).open("a") as file:
+        file.write("\nLIMIT = 2\n")
+    assert run_job(plan.work, stage, "", 1, "tables", here.folder / "log") == 1
+    assert "changed during the run" in capsys.readouterr().err

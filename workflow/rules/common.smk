@@ -1,4 +1,5 @@
 from beliefprobe.plan.session import Session
+from beliefprobe.plan.site import check_workflow_executor
 
 session = Session(workflow, config)
 
@@ -14,11 +15,16 @@ wildcard_constraints:
 
 
 onstart:
-    session.start(workflow.configfiles)
+    check_workflow_executor(workflow)
+    session.start()
 
 
 onsuccess:
-    session.announce()
+    session.end("finished")
+
+
+onerror:
+    session.end("failed")
 
 
 def work(rule, wildcards, threads, log, output):

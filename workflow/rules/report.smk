@@ -55,7 +55,8 @@ rule publish:
     input:
         session.sources,
     output:
-        session.public("{path}"),
+        # Snakemake would otherwise delete the last result before it has a successor.
+        update(session.public("{path}")),
     log:
         session.public("logs/publish/{path}.log"),
     wildcard_constraints:
@@ -70,7 +71,7 @@ rule present:
     input:
         session.sources,
     output:
-        report(session.public("{path}"), category="Results", labels={"file": "{path}"}),
+        report(update(session.public("{path}")), category="Results", labels={"file": "{path}"}),
     log:
         session.public("logs/present/{path}.log"),
     wildcard_constraints:

@@ -1,23 +1,28 @@
 """Frees the keyed folders that no study uses."""
 
-import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
-from beliefprobe.atomic import read_json
+from snakemake.cli import parse_config
+
+from beliefprobe.atomic import remove_folder
 from beliefprobe.plan.graph import Plan
-from beliefprobe.plan.start import lock
+from beliefprobe.plan.lock import lock
+from beliefprobe.plan.studies import STUDIES, StudyName, other_studies
 
-BOOKKEEPING = {"studies", "published", "gpus"}
+BOOKKEEPING = {STUDIES, "gpus"}
 
 
-def prune_results(plan: Plan, configfile: Path, dry_run: bool) -> None:
+def prune_results(
+    plan: Plan, configfile: Path, dry_run: bool, overrides: Sequence[str] = ()
+) -> None:
     lock(plan.work)
     used = {*plan.specs, *plan.kept}
-    for study in map(read_json, (plan.work / "studies").glob("[!.]*.json")):
-        # Several config files may share a results folder, and hours of each other's work.
-        files = list(map(Path, study["files"]))
-        if files != [configfile.resolve()] and all(file.exists() for file in files):
-            used |= set(study["uses"])
+    name = StudyName.of(plan, [configfile], parse_config(list(overrides)))
+    # Several studies may share a results folder, and hours of each other's work.
+    for record, (other, folders) in other_studies(plan, name).items():
+        print(f"Keeping the work of {other.describe(plan)}. To free it, delete {record}.")
+        used |= set(folders)
     unused = [
         folder
         for folder in sorted(plan.work.glob("*/*/"))
@@ -29,7 +34,6 @@ def prune_results(plan: Plan, configfile: Path, dry_run: bool) -> None:
         if dry_run:
             print(folder)
         else:
-            # Renamed first, so that an interrupted deletion never passes for finished work.
-            shutil.rmtree(folder.rename(folder.with_name(f"{folder.name}-pruned")))
+            remove_folder(folder)
     verb = "Would delete" if dry_run else "Deleted"
     print(f"{verb} {len(unused)} unused folders, {size / 1e6:.1f} MB, in {plan.work}.")

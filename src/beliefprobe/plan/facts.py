@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from beliefprobe.atomic import read_json
+from beliefprobe.atomic import read_json, read_json_if_whole
 from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.config.model import ModelSettings
 from beliefprobe.config.study import Study
@@ -14,6 +14,7 @@ from beliefprobe.plan.errands import Errand, run_errands
 from beliefprobe.plan.keys import code_digest, digest, file_digest, folder_fingerprint
 from beliefprobe.plan.model_facts import ModelFacts
 from beliefprobe.plan.typed_labels import typed_labels
+from beliefprobe.receipts import is_intact
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,10 @@ def resolve(study: Study, work: Path) -> Facts:
         return work / errand[1]["folder"] / "facts.json"
 
     def known(errand: Errand) -> bool:
-        if not answer(errand).exists():
-            return False
-        facts = read_json(answer(errand))
-        return all((work / facts[key]).exists() for key in ("texts", "table") if key in facts)
+        facts = read_json_if_whole(answer(errand))
+        return bool(facts) and all(
+            is_intact(work / facts[key]) for key in ("texts", "table") if key in facts
+        )
 
     run_errands(work, [errand for errand in errands if not known(errand)])
     data = {name: DataFacts(**read_json(answer(errand))) for name, errand in datasets.items()}

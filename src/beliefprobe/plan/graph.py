@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from beliefprobe import plugins
-from beliefprobe.atomic import read_json, write_json
-from beliefprobe.plan.keys import code_digest, digest, script_digest
+from beliefprobe.atomic import read_json, read_json_if_whole, write_json
+from beliefprobe.plan.keys import code_digest, digest
+from beliefprobe.plan.user_code import GRADING_LIBRARIES, UserCode, package_versions
 
 WORK = ".work"
 
@@ -56,6 +56,10 @@ class Plan:
     kept: list[str] = field(default_factory=list)
     """Folders that the study uses but no job fills."""
     machine: dict[str, Any] = field(default_factory=dict)
+    study: str = ""
+    """The key of the study's name, once a run has started."""
+    sheets_read: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each published sheet whose typed labels the run has put in a safe place."""
 
     @property
     def work(self) -> Path:
@@ -72,14 +76,18 @@ class Plan:
     ) -> str:
         """Adds a stage that `module.run` fills.
 
-        `also` are modules that it loads by name, and `scripts` are users' `file.py:name`.
+        `also` are modules that it loads by name, and `scripts` are users' `file.py:name` or
+        `package.module:name`.
         """
         modules = [f"beliefprobe.{module}", *filter(None, also)]
-        files = filter(None, (plugins.source_file(script) for script in scripts if script))
+        user_code = UserCode.of(filter(None, scripts))
+        libraries = {name for module in modules for name in GRADING_LIBRARIES.get(module, [])}
         spec = {
             "modules": modules,
-            "code": code_digest(modules),
-            "scripts": {str(file): script_digest(file) for file in files},
+            "imported": sorted(user_code.modules),
+            "code": code_digest([*modules, *user_code.modules]),
+            "scripts": user_code.files,
+            "packages": package_versions(user_code.packages | libraries),
             "settings": dict(settings or {}),
             "inputs": _folders(inputs or {}),
         }
@@ -120,7 +128,7 @@ class Plan:
     def save(self) -> Path:
         """Writes all that jobs read in place of the config, which may be edited meanwhile."""
         for stage, spec in self.specs.items():
-            if not (path := self.work / stage / "spec.json").exists():
+            if read_json_if_whole(path := self.work / stage / "spec.json") is None:
                 write_json(path, spec)
         tasks = {
             name: vars(task) | {"needs": vars(task.needs)} for name, task in self.tasks.items()

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from beliefprobe.errors import InputError
+from beliefprobe.plan.versions import version_of
 
 PACKAGE = Path(__file__).parents[1]
-# Settings enter a key as values, and these modules change no result.
+# These modules change no result.
 NEUTRAL = tuple(
-    f"beliefprobe.{name}." for name in ("config", "errors", "atomic", "plan", "stages.job")
+    f"beliefprobe.{name}." for name in ("errors", "atomic", "receipts", "plan", "stages.job")
 )
 
 
@@ -45,39 +46,62 @@ def script_digest(path: Path) -> str:
     """Of a user's Python file, without its comments and docstrings."""
     file_digest(path)
     try:
-        return _parse(path)[0]
+        return _parse(path.read_bytes(), path)[0]
     except SyntaxError as error:
         raise InputError(f"{path}, line {error.lineno}: {error.msg}.") from None
 
 
 def code_digest(modules: Iterable[str]) -> str:
-    """Of these modules' syntax trees, and of all that they import from this package."""
-    found: dict[str, str] = {}
-    waiting = list(modules)
+    """Digests these modules as they are on disk, and all that they import from this package.
+
+    A module counts by its version if it has one, and otherwise by its syntax tree.
+    """
+    found: dict[str, str | int] = {}
+    waiting, seen = list(modules), set()
     while waiting:
         name = waiting.pop()
-        if name not in found and (module := _module(name)):
-            found[name] = module[0]
-            waiting.extend(module[1])
+        if name in seen or not name.startswith("beliefprobe.") or f"{name}.".startswith(NEUTRAL):
+            continue
+        seen.add(name)
+        inner = name.removeprefix("beliefprobe.")
+        if version := version_of(inner):
+            found[version[0]] = version[1]
+        elif inner.rpartition(".")[0] not in found and (module := _module(inner)):
+            found[inner] = module[0]
+            waiting.extend(reversed(module[1]))
     return digest(found)
 
 
-@cache
 def _module(name: str) -> tuple[str, list[str]] | None:
-    if not name.startswith("beliefprobe.") or f"{name}.".startswith(NEUTRAL):
+    path = PACKAGE / f"{name.replace('.', '/')}.py"
+    try:
+        stat = path.stat()
+    except OSError:
         return None
-    path = PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
-    return _parse(path) if path.is_file() else None
+    return _parse_file(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
 
-def _parse(path: Path) -> tuple[str, list[str]]:
-    tree, imports = ast.parse(path.read_bytes(), path), []
+@cache
+def _parse_file(path: Path, *stat: int) -> tuple[str, list[str]]:
+    return _parse(path.read_bytes(), path)
+
+
+@cache
+def _parse(source: bytes, path: Path) -> tuple[str, list[str]]:
+    tree, imports = ast.parse(source, path), []
     for statement in _statements(tree):
         if isinstance(statement, ast.Import):
             imports += [alias.name for alias in statement.names]
         elif isinstance(statement, ast.ImportFrom) and (module := statement.module):
             imports += [module, *(f"{module}.{alias.name}" for alias in statement.names)]
+        elif isinstance(statement, ast.Raise) and _is_input_error(statement.exc):
+            statement.exc = ast.Name("InputError", ast.Load())
     return digest(ast.dump(tree)), imports
+
+
+def _is_input_error(node: ast.expr | None) -> bool:
+    """Its message is for the user, and is no part of any result."""
+    return isinstance(node, ast.Call) and getattr(node.func, "id", None) == "InputError"
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

@@ -2,20 +2,26 @@
 
 import os
 import re
-import time
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from beliefprobe.atomic import link, write_json
+from beliefprobe.atomic import link
 from beliefprobe.errors import as_message
+from beliefprobe.home import HOME
+from beliefprobe.plan.audit import Audit, with_dependents
+from beliefprobe.plan.forcing import forced_stages
 from beliefprobe.plan.graph import Plan, Task, marker
 from beliefprobe.plan.launch import forked, start_anew
+from beliefprobe.plan.ledger import PROVENANCE, Ledger
 from beliefprobe.plan.machine import Machine, machine_of
+from beliefprobe.plan.outdated import NOTICE, settle
 from beliefprobe.plan.publish import is_current, publish
 from beliefprobe.plan.requests import requests
-from beliefprobe.stages.job import is_finished, log_history, run_job
+from beliefprobe.plan.studies import StudyName
+from beliefprobe.stages.job import input_stages, is_up_to_date, log_history, run_job
 
 PLAN_VARIABLE = "BELIEFPROBE_PLAN"
 REPORTED = ("tables/", "report.html")
@@ -23,7 +29,9 @@ REPORTED = ("tables/", "report.html")
 
 class Session:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        self.adapter = Path(workflow.basedir, "workflow", "scripts", "job.py")
+        self.adapter = HOME / "workflow" / "scripts" / "job.py"
+        self.workflow = workflow
+        self.wildcards: dict[str, tuple[str, ...]] = {}
         self.is_main = workflow.is_main_process
         if self.is_main:
             # Imported here, as each cluster job parses the Snakefile twice and needs neither.
@@ -37,13 +45,51 @@ class Session:
             self.plan = Plan.load(Path(os.environ[PLAN_VARIABLE]))
         self.machine = Machine(**self.plan.machine)
 
-    def start(self, config_files: Sequence[Path]) -> None:
+    @cached_property
+    def forced(self) -> set[str]:
+        """Snakemake knows its options only once it has parsed the Snakefile."""
+        return forced_stages(self.plan, self.workflow.dag_settings)
+
+    @cached_property
+    def audit(self) -> Audit:
+        with as_message():
+            return Audit.of(self.plan, self.forced)
+
+    def start(self) -> None:
+        from beliefprobe.plan.provenance import describe_run, write_provenance
         from beliefprobe.plan.start import start
 
+        workflow = self.workflow
+        if self.forced:
+            scheduled = self._scheduled_stages()
+            self.audit = Audit.of(self.plan, self.forced & scheduled)
+            self.audit.stale |= with_dependents(self.plan, self.forced) & scheduled
+        name = StudyName.of(self.plan, workflow.configfiles, workflow.config_settings.config)
         with as_message():
-            os.environ[PLAN_VARIABLE] = str(start(self.study, config_files).resolve())
+            os.environ[PLAN_VARIABLE] = str(start(self.study, self.audit, name).resolve())
+            self.provenance = describe_run(self.study)
+            write_provenance(self.plan, self.provenance)
 
-    def announce(self) -> None:
+    def _scheduled_stages(self) -> set[str]:
+        """Those that have a job in this run, and the prompts that they read."""
+        plan = self.plan
+        jobs = (job for job in self.workflow.dag.needrun_jobs() if job.rule.name in self.wildcards)
+        stages = {self._task(job.rule.name, job.wildcards).stage for job in jobs}
+        read = {stage for reader in stages for stage in input_stages(plan.specs[reader])}
+        return stages | read - {task.stage for task in plan.tasks.values()}
+
+    def end(self, status: str) -> None:
+        from beliefprobe.plan.provenance import describe_jobs, write_provenance
+
+        with as_message():
+            jobs = describe_jobs(self.plan, self.wildcards)
+            write_provenance(self.plan, self.provenance | {"status": status, "jobs": jobs})
+            if outdated := settle(self.plan):
+                print(
+                    f"Outdated results from an earlier run remain ({len(outdated)}): "
+                    f"see {self.public(NOTICE)}.",
+                    file=sys.stderr,
+                )
         for page in ("report.html", "probe_report.html"):
             if is_current(self.plan, page):
                 print(f"Report: {Path(self.public(page)).resolve()}")
@@ -53,6 +99,7 @@ class Session:
         return "|".join(map(re.escape, paths))
 
     def marker(self, rule: str, *wildcards: str) -> str:
+        self.wildcards[rule] = wildcards
         return str(self.plan.work / marker(rule, "{key}", *(f"{{{w}}}" for w in wildcards)))
 
     def log(self, rule: str, *wildcards: str) -> str:
@@ -67,7 +114,12 @@ class Session:
         return [self.public(path) for path in self.plan.targets[name]]
 
     def inputs(self, rule: str) -> Callable[[Any], list[str]]:
-        return lambda wildcards: self._in_work(self._task(rule, wildcards).after)
+        def inputs(wildcards: Any) -> list[str]:
+            if self.is_main and (name := marker(rule, *wildcards)) in self.audit.due:
+                self._schedule(str(self.plan.work / name))
+            return self._in_work(self._task(rule, wildcards).after)
+
+        return inputs
 
     def threads(self, rule: str) -> Callable[[Any], int]:
         return lambda wildcards: self._task(rule, wildcards).needs.threads
@@ -76,16 +128,18 @@ class Session:
         return requests(self.machine, lambda wildcards: self._task(rule, wildcards).needs)
 
     def sources(self, wildcards: Any) -> list[str]:
-        sources = self._in_work(self.plan.published[wildcards.path][1])
-        if Path(self.public(wildcards.path)).exists() and not is_current(self.plan, wildcards.path):
-            sources.append(self._fresh_input)
-        return sources
+        path, ledger = wildcards.path, Ledger(Path(self.plan.results))
+        if self.is_main and not (
+            is_current(self.plan, path)
+            # It has no rule of its own, and any run writes it.
+            and (path != "report.html" or ledger.is_intact(PROVENANCE, ledger.read(PROVENANCE)))
+        ):
+            self._schedule(self.public(path))
+        return self._in_work(self.plan.published[path][1])
 
-    @cached_property
-    def _fresh_input(self) -> str:
-        """Marks a file as outdated. Snakemake ignores a newer input with an old checksum."""
-        write_json(path := self.plan.work / "now", time.time_ns())
-        return str(path)
+    def _schedule(self, output: str) -> None:
+        """Has Snakemake run a job, if its targets need it, although the output may exist."""
+        self.workflow.dag.forcefiles.add(output)
 
     def publish(self, path: str, log: str) -> None:
         publish(self.plan, path)
@@ -96,7 +150,7 @@ class Session:
         task, work = self._task(rule, wildcards), self.plan.work
         label = " ".join([rule, *(name for key, name in wildcards.items() if key != "key")])
         arguments = (work, task.stage, task.part, threads, label, Path(log))
-        if is_finished(work, task.stage, task.part):
+        if is_up_to_date(work, task.stage, task.part):
             status = 0
             if (history := log_history(work, task.stage, task.part)).exists():
                 link(history, Path(log))

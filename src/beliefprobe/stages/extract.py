@@ -7,20 +7,17 @@ import numpy as np
 
 from beliefprobe.blocks import blocks_of
 from beliefprobe.lm.capture import Text, capture
-from beliefprobe.lm.load import load_model
 from beliefprobe.positions import POSITIONS
 from beliefprobe.stages.job import Job
+from beliefprobe.stages.job_model import load_job_model
 from beliefprobe.stages.layouts import Layouts, layout_of
-from beliefprobe.stages.weights import model_folder
 from beliefprobe.store import DRAFT, StoreWriter
 
 
 def run(job: Job) -> None:
     texts, layers = Layouts(job.inputs["tokens"]), job.settings["layers"]
     positions = _positions_found(texts, job.settings["positions"])
-    lm = load_model(
-        model_folder(job.work, job.settings["model"]), job.settings["dtype"], to_decode=False
-    )
+    lm = load_job_model(job)
     width = lm.config.hidden_size
     writer = StoreWriter(job.folder / DRAFT, positions, layers, texts.rows, width)
     own = blocks_of(job.part, texts.blocks)

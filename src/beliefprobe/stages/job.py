@@ -5,13 +5,16 @@ import sys
 import time
 import traceback
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
-from beliefprobe.atomic import link, read_json, write_json, writing
+from beliefprobe import receipts
+from beliefprobe.atomic import link, read_json, read_json_if_whole, write_json, writing
 from beliefprobe.errors import InputError
-from beliefprobe.plan.keys import code_digest, script_digest
+from beliefprobe.plan.keys import code_digest, digest
+from beliefprobe.plan.user_code import changed_files, package_versions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,8 +84,15 @@ class Job:
         self.busy.append(time.monotonic() - began)
 
     def finish(self, began: float | None = None) -> None:
-        times = {"busy_seconds": sum(self.busy), "began": began, "ended": time.time()}
-        write_json(_flag(self.work, self.stage, self.part), times | {"facts": self.facts})
+        receipts.write_receipt(
+            self.folder,
+            self.part,
+            busy_seconds=sum(self.busy),
+            began=began,
+            ended=time.time(),
+            facts=self.facts,
+            made_from=origin_of(self.work, self.spec),
+        )
 
     def _located(self, inputs: Any) -> Any:
         if isinstance(inputs, dict):
@@ -92,6 +102,34 @@ class Job:
 
 def is_finished(work: Path, stage: str, part: str = "") -> bool:
     return _flag(work, stage, part).exists()
+
+
+def is_up_to_date(work: Path, stage: str, part: str) -> bool:
+    """Whether the job is finished, from its inputs as they are now."""
+    receipt = read_json_if_whole(_flag(work, stage, part)) or {}
+    return receipt.get("made_from") == origin_of(work, Job.of(work, stage).spec)
+
+
+def input_stages(spec: dict[str, Any]) -> list[str]:
+    def flat(inputs: Any) -> list[str]:
+        members = inputs.values() if isinstance(inputs, dict) else inputs
+        return [inputs] if isinstance(inputs, str) else [s for m in members for s in flat(m)]
+
+    return flat(spec["inputs"])
+
+
+def origin_of(work: Path, spec: dict[str, Any]) -> str:
+    """Digests the content of a stage's inputs, which a forced or repeated job may have changed."""
+    # A folder of rows is named by its content already.
+    stages = sorted(stage for stage in input_stages(spec) if not stage.startswith("rows/"))
+    return digest([receipts.content_digest(work / stage) for stage in stages])
+
+
+def outcome(work: Path, stage: str, part: str) -> dict[str, Any]:
+    """Returns the job's status, and the facts that it recorded."""
+    if receipt := read_json_if_whole(_flag(work, stage, part)):
+        return {"status": "finished"} | receipt.get("facts", {})
+    return read_json_if_whole(_failure(work, stage, part)) or {"status": "unfinished"}
 
 
 def busy_seconds(work: Path, stage: str, part: str) -> float:
@@ -112,7 +150,9 @@ def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Pa
         job = Job.of(work, stage, part=part, threads=threads, label=label, log=file)
         try:
             job.note(f"Started, into {job.folder}")
+            _failure(work, stage, part).unlink(missing_ok=True)
             _check_code(job.spec)
+            receipts.begin(job.folder, origin_of(work, job.spec))
             module, *_ = map(importlib.import_module, job.spec["modules"])
             began = time.time()
             module.run(job)
@@ -124,18 +164,27 @@ def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Pa
             reason = str(error) if expected else f"{type(error).__name__}: {error} (see {log})"
             sys.stderr.write(f"[{label}] Error: {reason}\n")
             job.note(reason if expected else traceback.format_exc())
+            with suppress(OSError):
+                failure = {"status": "failed", "error": reason} | job.facts
+                write_json(_failure(work, stage, part), failure)
             return 1
     return 0
 
 
 def _flag(work: Path, stage: str, part: str) -> Path:
-    return work / stage / "finished" / (part or "whole")
+    return receipts.receipt_path(work / stage, part)
+
+
+def _failure(work: Path, stage: str, part: str) -> Path:
+    return log_history(work, stage, part).with_suffix(".json")
 
 
 def _check_code(spec: dict[str, Any]) -> None:
     """A result must come from the code that its key names."""
-    changed = [name for name, was in spec["scripts"].items() if script_digest(Path(name)) != was]
-    if code_digest(spec["modules"]) != spec["code"]:
+    versions = package_versions(spec["packages"])
+    changed = [name for name, version in versions.items() if version != spec["packages"][name]]
+    changed += changed_files(spec["scripts"])
+    if code_digest([*spec["modules"], *spec["imported"]]) != spec["code"]:
         changed.append("beliefprobe")
     if changed:
         raise InputError(f"{changed[0]} changed during the run. Start the run again.")

@@ -11,6 +11,7 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.data.rows import load_rows
 from beliefprobe.errors import InputError
 from beliefprobe.plan.keys import file_digest
+from beliefprobe.receipts import write_receipt
 
 READ_BY_THE_MODEL = ["prompt", "messages", "text", "fields", "response"]
 
@@ -41,4 +42,5 @@ def _keep(work: Path, rows: pd.DataFrame) -> str:
     folder = f"rows/{content.hexdigest()[:16]}"
     with writing(work / folder / "rows.parquet") as draft:
         rows.to_parquet(draft, index=False)
+    write_receipt(work / folder)
     return folder
