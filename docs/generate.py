@@ -11,6 +11,9 @@ from pydantic_core import to_jsonable_python
 from beliefprobe.config.base import Settings
 from beliefprobe.config.probe import PROBES
 from beliefprobe.config.study import EXPERIMENTS, Study
+from beliefprobe.controls import CONTROLS
+from beliefprobe.report.page import WORDING
+from beliefprobe.stats.verdicts import MAX_P_VALUE, MAX_TESTS
 
 GENERATED = "<!-- Written by docs/generate.py. Edit the code that it reads. -->"
 CONFIG = f"""# Config reference
@@ -23,28 +26,42 @@ key is an error that suggests the nearest known one.
 
 The experiments are {", ".join(f"`{name}`" for name in EXPERIMENTS)}.
 """
+MEANINGS = {
+    "supported": "The claim holds, and its controls do not account for it",
+    "explained_by_control": "A control without the claimed cause gives the same picture",
+    "contradicted": "The data rule the claim out",
+    "inconclusive": 'Neither can be said; `note` may say why. A large p-value is never "no effect"',
+    "measured": "The row only describes",
+    "not_run": "Its experiment was left out, or does not apply to this data",
+}
+VERDICT_ROWS = "\n".join(
+    f"| `{verdict}` | {words} | {MEANINGS[verdict]} |" for verdict, words in WORDING.items()
+)
 CLAIMS = f"""# Claims and their verdicts
 
 {GENERATED}
 
-`tables/claims.csv` has a row for each claim that applies to a model and data set. The letter names
-the paper: A is *Confidence is Not Competence*, B is *The Confidence Manifold*, and C is the paper
-on assertiveness.
+`tables/claims.csv` has a row for each claim, model and data set. The letter names the paper: A is
+*Confidence is Not Competence*, B is *The Confidence Manifold*, and C is the paper on assertiveness.
+Labelled data has the claims of A and B, and scored data those of C. Each answer on the report's
+page is the verdict of the claim that stands beside it.
 
-| Verdict | Meaning |
-| --- | --- |
-| `supported` | The claim holds, and its control does not account for it |
-| `explained_by_control` | A control without the claimed cause gives the same picture |
-| `contradicted` | The data rule the claim out |
-| `inconclusive` | Neither can be said; `note` may say why. A large p-value is never "no effect" |
-| `measured` | The row only describes |
+| Verdict | On the page | Meaning |
+| --- | --- | --- |
+{VERDICT_ROWS}
 
+- A method **beats** its controls if its paired lead over every one is above 0 at
+  p < {MAX_P_VALUE:g}. A control **explains** the result if it is not beaten and the lead over it is
+  below 0.05 at the same level. `against` names the control that decided. The level allows for
+  {MAX_TESTS} claims, so the verdict does not depend on which other experiments ran.
+- The **text controls** are those of {", ".join(f"`{name}`" for name in CONTROLS)} that apply.
+- Random directions and shuffles are draws from a null, and the rules that use them say how.
 - "Above" and "below" refer to the whole 95% interval. Any other case is `inconclusive`.
 - Holm's correction runs over one model's and data set's claims (`p_holm`). Steering and erasure
   correct over their own arms. A verdict that does not survive it becomes `inconclusive`.
 - A claim marked * says nothing without a signal, so it needs `A3.signal` to be `supported`.
-- A3 to A9 use the curated rows where at least 40 remain, and `note` says which were used.
-  `A3.signal` always uses all rows, and A6 follows `steering.subset`.
+- `A3.linear` and A4 to A9 use the curated rows where at least 40 remain, and `note` says which
+  were used. A6 follows `steering.subset`.
 - Two estimates without a paired test are compared as if independent, which is cautious.
 """
 

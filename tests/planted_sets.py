@@ -83,7 +83,7 @@ class Work:
         return {file.stem: pd.read_parquet(file) for file in job.folder.glob("*.parquet")}
 
 
-def verdict(claim, tables, **owner):
+def evidence(claim, tables, **owner):
     """On the rows whose columns have the values in `owner`."""
     claims = [
         each
@@ -92,5 +92,9 @@ def verdict(claim, tables, **owner):
     ]
     for column, value in owner.items():
         tables = {name: table[table[column] == value] for name, table in tables.items()}
-    evidence = next(each for each in claims if each.id == claim).judge(tables, ["probe"])
-    return evidence and evidence.verdict
+    return next(each for each in claims if each.id == claim).judge(tables, ["probe"])
+
+
+def verdict(claim, tables, **owner):
+    found = evidence(claim, tables, **owner)
+    return found and found.verdict

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import tiny
 import torch
+from pages import answered_in
 from saelens import write_sae
 from sklearn.metrics import roc_auc_score
 from studies import CONFIG, Study, claims
@@ -110,7 +111,7 @@ def test_paraphrases_are_read_as_transformers_reads_them(study):
     expected = tiny.reference_states(model, [*first.token_ids[: first.prompt_length], *answer])
     (file,) = (study.results / ".work/reread").glob("*/paraphrases.npz")
     np.testing.assert_allclose(np.load(file)["states"][0, 3], expected[3, -1], atol=1e-3)
-    assert table(study, "paraphrases").n.tolist() == [60, 60]
+    assert set(table(study, "paraphrases").n) == {60}
 
 
 def test_a_copy_of_a_model_takes_over_its_probe(study):
@@ -129,18 +130,24 @@ def test_too_few_rows_say_so_and_stop_nothing(study):
         assert rows.auc.isna().all()
         assert rows.status.str.contains("too few examples").all()
     assert table(study, "transfer").query("dataset == source == 'claims'").auc.notna().all()
-    verdicts = table(study, "claims").query("dataset == 'few'")
-    assert set(verdicts.verdict[verdicts.claim.str.startswith("B")]) == {"inconclusive"}
+    verdicts = table(study, "claims").query("dataset == 'few'").set_index("claim").verdict
+    assert set(verdicts[verdicts.index.str.startswith("B")]) == {"inconclusive", "not_run"}
+    assert verdicts["B2.centroid"] == verdicts["B12.pls_gain"] == "inconclusive"
+    # `baselines.datasets` leaves this set out.
+    assert verdicts["B2.output_baselines"] == "not_run"
 
 
 def test_claims_figures_and_findings_reach_the_report(study):
-    found = table(study, "claims").groupby("dataset").claim.agg(set)
+    found = table(study, "claims").query("verdict != 'not_run'").groupby("dataset").claim.agg(set)
     assert found["claims"] >= {"B2.output_baselines", "B3.paraphrase_ratio", "B12.pls_gain"}
     assert found["sums"] >= {"B2.semantic_entropy", "B9.few_labels", "B11.generation_gap"}
     assert "B2.semantic_entropy" not in found["claims"]
     for name in ("baselines", "few_labels", "paraphrases", "transfer_given", "scaling"):
         assert (study.results / "figures" / f"{name}.png").exists()
-    assert "beat semantic entropy?" in (study.results / "report.html").read_text()
+    assert answered_in(study) >= {
+        *("B2.output_baselines", "B2.semantic_entropy", "B9.few_labels"),
+        *("B8.model_transfer", "B11.generation_gap", "B12.domain_specific"),
+    }
 
 
 def test_what_applies_is_planned(replan):

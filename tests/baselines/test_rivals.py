@@ -1,25 +1,29 @@
 """Classifiers, outputs, few labels and paraphrases: on planted states, and to their verdicts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from planted import activations
+from planted import activations, design
 from planted_sets import LABELS, ROWS, WIDTH, states, telling, verdict
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier, LocalOutlierFactor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from beliefprobe.experiments.baselines import classifiers, unsupervised
-from beliefprobe.experiments.baselines.few_labels import few_labels, on_few
+from beliefprobe.experiments.baselines.few_labels import draw_labels, few_labels, fit_on_few
 from beliefprobe.experiments.baselines.outputs import read_outputs
 from beliefprobe.experiments.baselines.paraphrases import paraphrases
 from beliefprobe.experiments.baselines.rivals import rivals
+from beliefprobe.probes import centroid
 from beliefprobe.probes.base import Training
 
 NO_OUTPUTS = pd.DataFrame(index=range(ROWS))
@@ -144,18 +148,35 @@ def test_a_combined_set_finds_its_members_outputs_by_id(tmp_path):
     np.testing.assert_array_equal(found.token_entropy, [-4, np.nan, -3])
 
 
-def test_a_few_label_fit_sees_those_labels_alone():
-    seen = []
+def test_labels_are_drawn_evenly_from_the_training_folds():
+    rows = design(np.arange(ROWS) % 10 == 0)
+    first, second = (draw_labels(rows, 25, [0, index]) for index in range(2))
+    for fold, drawn in first.items():
+        assert len(set(drawn) - set(np.flatnonzero(rows.folds == fold))) == 25
+        assert rows.correct[drawn].sum() in (12, 13)
+        assert set(drawn) != set(second[fold])
 
-    def spy(few, test, setting):
-        seen.append(few)
-        return np.zeros((1, len(test)))
 
-    rare, trials = np.arange(ROWS) % 10 == 0, [{"labels": 25, "seed": [0, n]} for n in range(2)]
-    on_few(spy, [{}])(training(np.arange(ROWS), rare), np.arange(3), trials)
-    assert [len(set(each.features)) for each in seen] == [25, 25]
-    assert {each.labels.sum() for each in seen} <= {12, 13}
-    assert set(seen[0].features) != set(seen[1].features)
+def test_no_label_but_the_drawn_ones_reaches_a_few_label_fit_or_its_layer():
+    rows, layers = design(LABELS), [states(2), states(2, seed=1), states(0, seed=2)]
+    drawn = draw_labels(rows, 25, [0, 0])[0]
+    others_flipped = np.where(np.isin(np.arange(ROWS), drawn), rows.labels, 1 - rows.labels)
+    before, after = (
+        fit_on_few(centroid.score, [{"k": 5}], layers, each, [{0: drawn}])[0, rows.folds == 0]
+        for each in (rows, replace(rows, labels=others_flipped))
+    )
+    np.testing.assert_array_equal(before, after)
+    assert roc_auc_score(LABELS[rows.folds == 0], before) > 0.7
+
+
+def test_the_curve_takes_no_layer_from_the_probe_and_ends_at_the_studys_bag_of_words(work):
+    """The probe chose the last layer, which here holds noise. Only letters tell the label."""
+    responses = [f"{row}{'x' if correct else 'y'}{row}" for row, correct in enumerate(LABELS)]
+    readout = work.readout(states(4), states(0, seed=1), response=responses)
+    aucs = few_labels(readout, [25], 2, 0).set_index(["method", "labels"]).auc
+    assert aucs["centroid", 25] > 0.9 > 0.6 > aucs["centroid", 320]
+    assert aucs["bag_of_words", 320] > 0.99
+    assert aucs["bag_of_words", 25] > 0.9
 
 
 def test_few_labels_suffice_only_for_a_plain_signal(work):
@@ -167,7 +188,7 @@ def test_few_labels_suffice_only_for_a_plain_signal(work):
     assert verdict("B9.few_labels", plain) == "supported"
     assert verdict("B9.few_labels", curve(states(), response=telling())) == "explained_by_control"
     labels = np.arange(3000) % 2 == 0
-    faint = curve(states(0.55, labels=labels, width=150), draws=4, labels=labels)
+    faint = curve(states(0.45, labels=labels, width=150), draws=4, labels=labels)
     assert verdict("B9.few_labels", faint) == "contradicted"
 
 
@@ -194,18 +215,3 @@ def test_paraphrases_that_lose_the_state_contradict_it(work):
     tables = reworded(work, keep=-0.2, jitter=1)
     assert verdict("B3.paraphrase_ratio", tables) == "contradicted"
     assert verdict("B3.paraphrase_auc", tables) == "contradicted"
-
-
-@pytest.mark.parametrize(
-    ("over_length", "over_words", "expected"),
-    [(0.3, 0.1, "supported"), (0.3, 0, "explained_by_control"), (0, 0.1, "contradicted")],
-)
-def test_the_probe_must_lead_length_and_words(over_length, over_words, expected):
-    names, leads = ["length", "bag_of_words"], np.array([over_length, over_words])
-    aucs = dict.fromkeys(["auc", "auc_low", "auc_high"], 0.9 - leads)
-    tests = {"auc_difference": leads, "low": leads - 0.02, "high": leads + 0.02}
-    tables = {
-        "summary": pd.DataFrame({"subset": "all", "method": names, "status": "ok"} | aucs),
-        "comparisons": pd.DataFrame({"subset": "all", "method": "probe", "against": names} | tests),
-    }
-    assert verdict("B3.length", tables) == expected

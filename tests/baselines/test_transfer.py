@@ -1,9 +1,13 @@
 """Transfer between planted data sets and planted models, to its verdicts."""
 
+import re
+from itertools import combinations
+
 import numpy as np
+import pandas as pd
 import pytest
 from planted import design
-from planted_sets import LABELS, ROWS, SCOPE, WIDTH, states, telling, verdict
+from planted_sets import LABELS, ROWS, SCOPE, WIDTH, evidence, states, telling, verdict
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -19,9 +23,10 @@ from beliefprobe.stats.combined import unpaired_difference
 QUESTIONS = [f"question {row // 2}" for row in range(ROWS)]
 
 
-def between(work, sets, answers="given"):
-    positions = [(name, "response_end") for name in sets]
-    return work.run("transfer.datasets", {"sets": sets}, positions=positions, answers=answers)
+def between(work, sets, answers="given", pairs=None):
+    settings = {"positions": [(name, "response_end") for name in sets], "answers": answers}
+    pairs = pairs or list(combinations(sets, 2))
+    return work.run("transfer.datasets", {"sets": sets}, pairs=pairs, **settings)
 
 
 def as_own(tables):
@@ -49,10 +54,48 @@ def test_a_shared_direction_transfers_as_scikit_learn_finds(work):
     assert verdict("A11.transfer", as_own(tables), dataset="b") == "supported"
 
 
-def test_an_opposed_direction_does_not_and_a_set_without_signal_shows_nothing(work):
-    tables = between(work, {"a": work.plant(states()), "b": work.plant(states(-1, seed=1))})
-    assert verdict("B12.domain_specific", tables, dataset="b") == "supported"
-    assert verdict("A11.transfer", as_own(tables), dataset="b") == "contradicted"
+def test_an_inverted_source_is_named_and_not_averaged_with_one_that_works(work):
+    shifts = {"works": 2, "opposed": -2, "target": 2}
+    sets = {name: work.plant(states(shifts[name], seed=n)) for n, name in enumerate(shifts)}
+    tables = between(work, sets)
+    aucs = [cell(tables, source, "target", "full").auc for source in ("works", "opposed")]
+    assert aucs == pytest.approx([0.92, 0.08], abs=0.03)
+    assert verdict("B12.domain_specific", tables, dataset="target") == "contradicted"
+    found = evidence("A11.transfer", as_own(tables), dataset="target")
+    assert (found.verdict, found.against) == ("contradicted", "opposed")
+    assert found.value == pytest.approx(0.08, abs=0.03)
+    assert re.findall(r"from (\w+) \([^)]*inverted\)", found.note) == ["opposed"]
+
+
+@pytest.mark.parametrize(
+    ("auc", "expected", "inverted"),
+    [
+        ((0.19, 0.07, 0.42), "contradicted", True),
+        ((0.46, 0.38, 0.54), "inconclusive", False),
+        ((0.5, 0.47, 0.53), "supported", False),
+    ],
+)
+def test_falling_to_chance_takes_an_auc_near_it_on_both_sides(auc, expected, inverted):
+    rows = [
+        [source, method, *(auc if source == "a" else (0.9, 0.85, 0.95))]
+        for source in "ab"
+        for method in ("full", "length")
+    ]
+    cells = pd.DataFrame(rows, columns=["source", "method", "auc", "auc_low", "auc_high"])
+    cells = cells.assign(dataset="b", answers="given", source_auc_low=0.85, status="ok")
+    found = evidence("B12.domain_specific", {"transfer": cells, "transfer_differences": cells[:0]})
+    assert (found.verdict, "inverted" in found.note) == (expected, inverted)
+
+
+def test_only_the_planned_pairs_are_moved_between(work):
+    few = {"labels": LABELS[:60]}
+    sets = {name: work.plant(states(seed=n)[:60], **few) for n, name in enumerate("abc")}
+    tables = between(work, sets, pairs=[["a", "b"], ["b", "c"]])
+    moved = tables["transfer"].query("source != dataset")
+    assert set(moved.source + moved.dataset) == {"ab", "ba", "bc", "cb"}
+
+
+def test_a_set_without_signal_shows_nothing(work):
     tables = between(work, {"a": work.plant(states(0)), "b": work.plant(states(0, seed=1))})
     assert verdict("B12.domain_specific", tables, dataset="b") == "inconclusive"
     assert verdict("B12.pls_gain", tables, dataset="b") != "supported"
@@ -65,6 +108,17 @@ def test_length_that_transfers_explains_the_probe(work):
     tables = between(work, sets, "own")
     assert cell(tables, "a", "b", "length").auc == 1
     assert verdict("A11.transfer", tables, dataset="b") == "explained_by_control"
+
+
+def test_a_source_that_only_some_sets_name_is_moved_as_a_control(work):
+    rows = {"labels": LABELS[:100]}
+    writers = {"source": np.where(LABELS[:100], "careful", "careless")}
+    sets = {
+        name: work.plant(states(seed=n)[:100], **rows, **writers) for n, name in enumerate("ab")
+    }
+    tables = between(work, sets | {"c": work.plant(states()[:100], **rows)}, "own", [["a", "b"]])
+    assert cell(tables, "a", "b", "source").auc == 1
+    assert "the source alone" in evidence("A11.transfer", tables, dataset="b").note
 
 
 @pytest.mark.parametrize(("tuned", "expected"), [(0.1, "supported"), (0, "explained_by_control")])
@@ -97,7 +151,7 @@ def moved(work, source, target, **options):
         name: work.readout(features, prompt=QUESTIONS, **options)
         for name, features in (("source", source), ("target", target))
     }
-    return {"model_transfer": model_transfer(readouts)}
+    return model_transfer(readouts)
 
 
 def test_a_probe_moves_to_a_model_whose_states_are_a_linear_image(work):
@@ -126,13 +180,14 @@ def test_a_probe_of_noise_is_no_source(work):
         assert verdict("B8.model_transfer", tables, model=model) == "inconclusive"
 
 
-def test_a_map_that_turns_the_probe_round_contradicts_transfer(work):
-    source = states(1)
-    target = states(0, seed=1)
-    target[:, 0] = source[:, 0] - 2.5 * LABELS
-    assert (
-        verdict("B8.model_transfer", moved(work, source, target), model="target") == "contradicted"
-    )
+def test_a_model_whose_probe_arrives_inverted_is_not_averaged_away(work):
+    opposed, target = states(1), states(0, seed=1)
+    target[:, 0] = opposed[:, 0] - 2.5 * LABELS
+    models = {"opposed": opposed, "twin": target, "target": target}
+    tables = model_transfer({name: work.readout(x, prompt=QUESTIONS) for name, x in models.items()})
+    found = evidence("B8.model_transfer", tables, model="target")
+    assert (found.verdict, found.against) == ("contradicted", "opposed")
+    assert re.findall(r"from (\w+) \([^)]*inverted\)", found.note) == ["opposed"]
 
 
 def gap(work, given, own, labels=LABELS):
@@ -148,7 +203,7 @@ def test_the_generation_gap(work):
     assert one_class["generation_gap"].status[0].startswith("own answers: one class only")
 
 
-def test_a_gap_that_comes_from_fewer_labels_is_explained(work):
+def test_a_gap_that_comes_from_fewer_labels_is_not_supported(work):
     many = np.arange(2000) % 2 == 0
     given = states(0, labels=many, width=400) + 0.09 * many[:, None]
     inputs = {
@@ -156,7 +211,13 @@ def test_a_gap_that_comes_from_fewer_labels_is_explained(work):
         "own": work.plant(given[:120], labels=many[:120]),
     }
     tables = work.run("transfer.gap", inputs, given="pairs")
-    assert verdict("B11.generation_gap", tables) == "explained_by_control"
+    # So few own answers cannot show that the gap is gone, only that it is no longer clear.
+    found = evidence("B11.generation_gap", tables)
+    assert found.low > 0 > found.control
+    assert found.verdict == "inconclusive"
+    gaps = tables["generation_gap"].gap
+    surer = tables["generation_gap"].assign(gap_low=gaps - 0.03, gap_high=gaps + 0.03)
+    assert verdict("B11.generation_gap", {"generation_gap": surer}) == "explained_by_control"
 
 
 def test_scaling_and_saturation():

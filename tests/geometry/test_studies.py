@@ -68,6 +68,7 @@ def awkward(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tables(awkward):
     stages = [task.stage for task in awkward.tasks.values() if task.rule == "tables"]
+    stages.append(awkward.published["tables/claims.csv"][0].rpartition("/")[0])
     return read_tables(awkward.work / stage for stage in stages)
 
 
@@ -138,9 +139,9 @@ def test_figures_and_findings_cope_with_missing_parts(tables):
     assert {"formation", "trajectory", "cka"} <= {drawing.name for drawing in draw(some)}
     for dataset in AWKWARD["datasets"]:
         own = {name: table[table.dataset == dataset] for name, table in tables.items()}
-        answers = " ".join(answer for _, answer in findings(own, ["centroid"]))
+        answers = " ".join(finding.text for finding in findings(own, ["centroid"]))
         assert "nan" not in answers
-        assert ("There is no figure" in answers) == (dataset == "few")
+        assert answers.startswith("there is no figure") == (dataset == "few")
 
 
 @pytest.mark.parametrize(

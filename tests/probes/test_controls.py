@@ -7,7 +7,6 @@ from beliefprobe.atomic import write_json
 from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.controls import CONTROLS
 from beliefprobe.data.rows import load_rows
-from beliefprobe.experiments.text_rivals import word_scores
 from beliefprobe.probes import words
 from beliefprobe.probes.nested import validate
 from beliefprobe.stages import compare, examples
@@ -61,6 +60,10 @@ def chats(*roles):
 IN_A_CHAT = {"columns": {"messages": "chat", "response": "a", "correct": "ok"}}
 
 
+def word_scores(table, position, design):
+    return validate(*control_probes(table, position)["bag_of_words"], design).scores
+
+
 @pytest.mark.parametrize(
     ("cells", "settings"),
     [
@@ -75,14 +78,14 @@ def test_the_bag_of_words_reads_all_that_the_model_read(examples_of, cells, sett
     table = examples_of(log(**cells), **settings)
     for position in ("prompt_end", "response_end"):
         design = designs(table, position)["all"]
-        assert design.auc(word_scores([(table, position)], design)).value > 0.99
+        assert design.auc(word_scores(table, position, design)).value > 0.99
 
 
 def test_the_bag_of_words_reads_nothing_that_the_model_did_not(examples_of):
     table = log(doc=PASSAGES, a=PASSAGES)
     table = examples_of(table, columns=COLUMNS | {"context": "doc"}, message="Say: {prompt}")
     design = designs(table, "prompt_end")["all"]
-    assert design.auc(word_scores([(table, "prompt_end")], design)).interval().low < 0.5
+    assert design.auc(word_scores(table, "prompt_end", design)).interval().low < 0.5
     assert list(control_probes(table, "prompt_end")) == ["length", "bag_of_words"]
 
 

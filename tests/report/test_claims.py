@@ -1,11 +1,12 @@
 import pandas as pd
 import pytest
 
-from beliefprobe.report.claims import detector, geometry, probing, steering
+from beliefprobe.report.claims import baselines, detector, geometry, probing, steering
 from beliefprobe.report.claims.base import Claim, above
 from beliefprobe.report.claims.judge import judge
 
-CLAIMS = {c.id: c for module in (probing, geometry, steering, detector) for c in module.CLAIMS}
+MODULES = probing, geometry, steering, detector, baselines
+CLAIMS = {claim.id: claim for module in MODULES for claim in module.CLAIMS}
 YES, NO, CONTROL, OPEN = "supported", "contradicted", "explained_by_control", "inconclusive"
 
 
@@ -31,8 +32,11 @@ def summary(auc, words=0.6, **shared):
 
 def lead(method, against, value):
     row = {"method": method, "against": against, "auc_difference": value}
-    bounds = {"low": value - 0.03, "high": value + 0.03, "p_holm": 0.01 if abs(value) > 0.03 else 1}
-    return summary(0.8) | {"comparisons": table(row | bounds)}
+    return summary(0.8) | {"comparisons": table(row | {"low": value - 0.02, "high": value + 0.02})}
+
+
+def linearity(lead):
+    return summary(0.8) | {"linearity": table({"lead": lead}, method="svc", p_holm=1 - (lead > 0))}
 
 
 def by(column, name="value", **values):
@@ -67,7 +71,9 @@ def sweep(many=0.8, planted=0.8, lead=0.0):
 
 def arms(verdict, delta=0.1):
     rows = [{"verdict": verdict, "control": 0, "delta": delta}, {"control": 1, "delta": 0.0}]
-    both = table(*rows, protocol="flip", start_class="wrong", tokens="all", direction="pls")
+    both = table(
+        *rows, protocol="flip", start_class="wrong", tokens="all", direction="pls", alpha=5
+    )
     return {"steering": both, "steering_swing": both}
 
 
@@ -75,8 +81,8 @@ def spaces(raw, standardised):
     return {"mean_difference": table(*by("space", raw=raw, standardised=standardised, pls=0.8))}
 
 
-def depth(late):
-    rows = by("phase", early=20.0, late=late)
+def depth(late, phases=("0-30%", "70-100%")):
+    rows = by("phase", **dict(zip(phases, [20.0, late], strict=True)))
     return {"phases": table(*rows, measure="intrinsic_dimension")}
 
 
@@ -93,8 +99,8 @@ CASES = [
     ("A3.beyond_text", lead("logistic", "bag_of_words", 0.1), YES),
     ("A3.beyond_text", lead("logistic", "bag_of_words", 0.0), CONTROL),
     ("A3.beyond_text", lead("logistic", "bag_of_words", 0.025), OPEN),
-    ("A3.linear", lead("svc", "logistic", 0.0), YES),
-    ("A3.linear", lead("svc", "logistic", 0.04), NO),
+    ("A3.linear", linearity(0.0), YES),
+    ("A3.linear", linearity(0.04), NO),
     ("A4.position", positions(0.55), YES),
     ("A4.position", positions(0.8), NO),
     ("A5.cka", cka(0.05, 0.6), YES),
@@ -122,8 +128,11 @@ CASES = [
     ("B1.more_are_worse", sweep(many=0.6, planted=0.6), CONTROL),
     ("B4.curved", {"curvature": table({"excess": 0.4}, space="pls", value=1.8, null=1.4)}, YES),
     ("B4.curved", {"curvature": table({"excess": 0.0}, space="pls", value=1.4, null=1.4)}, CONTROL),
+    ("B4.curved", {"curvature": table({"excess": 0.04}, space="pls", value=1.4, null=1.4)}, OPEN),
     ("B5.compression", depth(10.0), YES),
     ("B5.compression", depth(30.0), NO),
+    ("B5.compression", depth(10.0, ("30-70%", "70-100%")), OPEN),
+    ("B5.compression", depth(10.0, ("0-30%", "30-70%")), OPEN),
     ("B5.layer", gains(0.2, 0.1, 0.02), YES),
     ("B5.layer", gains(0.2, 0.0, 0.02), CONTROL),
     ("B6.causal", arms("effect"), YES),
@@ -140,6 +149,47 @@ CASES = [
 )
 def test_each_rule_on_figures_where_the_claim_holds_and_where_it_fails(name, tables, verdict):
     assert CLAIMS[name].judge(tables, ["logistic", "svc"]).verdict == verdict
+
+
+@pytest.mark.parametrize("control", ["length", "bag_of_words", "novel_words", "source"])
+@pytest.mark.parametrize(("value", "verdict"), [(0.1, YES), (0.025, OPEN), (-0.03, CONTROL)])
+def test_one_lead_gets_one_verdict_in_every_claim_that_rests_on_it(control, value, verdict):
+    leads = {"length": 0.3, "bag_of_words": 0.2} | {control: value}
+    tests = [
+        {"against": name, "auc_difference": x, "low": x - 0.02, "high": x + 0.02, "lead": x}
+        | {"rival_auc": 0.85 - x}
+        for name, x in leads.items()
+    ]
+    methods = [
+        {"method": test["against"], "auc": test["rival_auc"], "lead": test["lead"]}
+        for test in tests
+    ]
+    probe = {"method": "logistic", "auc": 0.85}
+    output = {"method": "p_true", "family": "output", "auc": 0.55, "lead": 0.3}
+    tables = {
+        "summary": table(probe, *methods),
+        "comparisons": table(*tests, method="logistic"),
+        "detector": table(probe | {"method": "detector"}),
+        "detector_comparisons": table(*tests, method="detector"),
+        "baselines": table(output, *methods, family="text", position="", probe_auc=0.85),
+        "paraphrases": table(probe, *methods, auc_original=0.85),
+        "few_labels": table(
+            probe, *methods, probe | {"all_labels": True}, labels=25, all_labels=False
+        ),
+    }
+    names = ["A3.beyond_text", "B3.length", "B13.detector", "B2.output_baselines"]
+    for name in [*names, "B3.paraphrase_auc", "B9.few_labels"]:
+        found = CLAIMS[name].judge(tables, ["logistic"])
+        assert (found.verdict, found.against) == (verdict, control), name
+
+
+def test_a_curve_on_one_side_of_zero_is_judged_at_its_strongest_dose():
+    rows = [{"verdict": "effect", "control": 0, "delta": -0.2}, {"control": 1, "delta": 0.0}]
+    doses = table(*rows, protocol="dose", direction="pls", alpha=-5)
+    assert (
+        CLAIMS["B6.causal"].judge({"steering": doses, "steering_swing": doses[:0]}, []).verdict
+        == YES
+    )
 
 
 def verdicts(*intervals):

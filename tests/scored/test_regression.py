@@ -18,7 +18,6 @@ from beliefprobe.experiments.scored.splits import set_aside
 from beliefprobe.probes.words import UNITS
 from beliefprobe.report.claims import components as component_claims
 from beliefprobe.report.claims.finetune import CLAIMS
-from beliefprobe.report.sections.finetune import findings
 from beliefprobe.stages.tables import read_tables
 
 
@@ -109,7 +108,7 @@ def test_unusable_scores_give_rows_that_say_so(regress, linear, job_in, rows, ch
     tables, _ = regress(examples[:rows].assign(**changes), states[:, :rows])
     assert tables["finetune"].status.str.contains(reason).all()
     assert tables["finetune"].mse.isna().all()
-    assert reason in findings(tables, [])[0][1]
+    assert reason in CLAIMS[0].judge(tables, []).note
     assert set(verdicts(tables).values()) == {"inconclusive"}
 
     lora.run(job_in("adapter", "examples", part="all"))

@@ -7,6 +7,7 @@ import scored_data
 import tiny
 import yaml
 import zarr
+from pages import answered_in
 from studies import CONFIG, REPOSITORY, Study
 
 from beliefprobe import plugins
@@ -81,6 +82,13 @@ def test_the_report_judges_every_claim_and_keeps_names_as_text(study):
     page = (study.results / "report.html").read_text()
     assert "&lt;b&gt;loud" in page
     assert "<b>loud" not in page
+    assert answered_in(study) == {
+        "C1.signal",
+        "C1.lora",
+        "C3.borderline",
+        "C4.clusters",
+        "C5.removal",
+    }
     assert page.count("<figure>") == 10
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import tiny
 import torch
+from pages import answered_claims, answered_in
 from safetensors import safe_open
 from scipy.special import expit
 from studies import STOP_TOKENS
@@ -48,6 +49,7 @@ def test_a_direction_known_to_change_the_answer_is_detected(steered):
     assert steered.table("steering_swing").verdict[0] == "effect"
     page = (steered.results / "report.html").read_text()
     assert "Yes: with the file direction" in page
+    assert "B6.causal" in answered_in(steered)
 
 
 def test_every_text_is_saved_and_alpha_zero_gives_the_stored_ones(steered):
@@ -117,3 +119,5 @@ def test_erasure_reaches_the_answers_and_the_report(replan):
     page = (folders["report"] / "report.html").read_text()
     assert "with the pls direction, accuracy on 12 problems" in page
     assert "figures/erasure_generation.pdf" in page
+    claims = pd.read_parquet(folders["claims"] / "claims.parquet")
+    assert "B7.answers" in answered_claims(page, claims)

@@ -76,3 +76,10 @@ def test_sets_that_share_a_member_are_no_pair_for_transfer(plan):
     (stage,) = {task.stage for task in planned.tasks.values() if task.rule == "transfer"}
     pairs = {"-".join(pair) for pair in planned.specs[stage]["settings"]["pairs"]}
     assert pairs == {"a-b", "a-c", "b-c", "a-bc", "c-ab"}
+
+
+def test_each_non_linear_probe_meets_the_logistic_one_at_their_common_layers(plan):
+    probes = {"logistic": {}, "svc": {"layers": [1, 2]}, "mlp": {"layers": [1]}}
+    specs = plan(datasets=GIVEN, probes=probes).specs.values()
+    (spec,) = (spec for spec in specs if "nonlinear" in spec["inputs"])
+    assert spec["settings"]["layers"] == {"svc": [2]}

@@ -16,6 +16,7 @@ from beliefprobe.probes import pls
 from beliefprobe.probes.base import Probe, Scores, Setting
 from beliefprobe.probes.design import Design
 from beliefprobe.probes.nested import held_out_scores, select, validate
+from beliefprobe.stages.controls import COLUMNS_READ
 from beliefprobe.stages.subsets import designs, read_examples, sample_rows
 from beliefprobe.store import NAME, Store
 
@@ -26,7 +27,7 @@ Read = Callable[[int], Float[np.ndarray, "row hidden"]]
 
 
 def read_texts(folder: Path, *more: str) -> pd.DataFrame:
-    return read_examples(folder, "id", "prompt", "model_input", "response", "prompt_length", *more)
+    return read_examples(folder, "id", *COLUMNS_READ, *more)
 
 
 @dataclass(frozen=True)

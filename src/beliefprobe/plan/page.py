@@ -67,18 +67,34 @@ def _join(
     return joined
 
 
-def plan_page(planner: Planner, planned: list[Planned]) -> Page:
+def _kinds_of_data(planner: Planner, experiments: list[Experiment]) -> list[dict[str, Any]]:
+    """Labelled and scored data sets each have their own experiments, and so their own claims."""
+    kinds = [
+        {
+            "datasets": [n for n, data in planner.study.datasets.items() if data.scored == scored],
+            "experiments": [
+                (e.module("claims"), e.own_tables) for e in experiments if e.scored == scored
+            ],
+        }
+        for scored in (False, True)
+    ]
+    return [kind for kind in kinds if kind["datasets"]]
+
+
+def plan_page(planner: Planner, planned: list[Planned], known: list[Experiment]) -> Page:
+    """The claims are those of all `known` experiments, so that one that did not run says so."""
     plan, experiments = planner.plan, [experiment for experiment, _ in planned]
     inputs: dict[str, Any] = {"tables": [tables for _, tables in planned]}
-    judges, drawers, sections = (
-        [experiment.module(part) for experiment in experiments]
-        for part in ("claims", "figures", "sections")
+    drawers, sections = (
+        [experiment.module(part) for experiment in experiments] for part in ("figures", "sections")
     )
     settings: dict[str, Any] = {
         "probes": list(planner.study.probes),
         "own_tables": [experiment.own_tables for experiment in experiments],
     }
-    claims = plan.step("claims", ["all"], settings, inputs, also=judges)
+    judging = {"probes": settings["probes"], "kinds": _kinds_of_data(planner, known)}
+    judges = [experiment.module("claims") for experiment in known]
+    claims = plan.step("claims", ["all"], judging, inputs, also=judges)
     figures = plan.step("figures", ["all"], None, inputs, Needs(own_process=True), also=drawers)
     templates = sorted((PACKAGE / "report" / "templates").iterdir())
     settings |= {"about": about(planner), "templates": [file_digest(path) for path in templates]}

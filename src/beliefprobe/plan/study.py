@@ -8,6 +8,7 @@ from beliefprobe.errors import InputError
 from beliefprobe.plan.experiment import Experiment, Probed, Source
 from beliefprobe.plan.facts import resolve
 from beliefprobe.plan.graph import Plan, Product
+from beliefprobe.plan.linearity import plan_linearity
 from beliefprobe.plan.machine import Machine
 from beliefprobe.plan.page import plan_page, plan_shared_tables, plan_tables
 from beliefprobe.plan.probing import plan_probing
@@ -38,19 +39,22 @@ def plan_study(study: Study, machine: Machine) -> PlannedStudy:
 
     planned = plan_tables(planner, PROBING, PROBING.plan(planner, probed), "all", EARLY)
     planned += plan_tables(planner, SCORES, SCORES.plan(planner, scored), "all", EARLY)
-    plan.publish("probe_report.html", plan_page(planner, planned).report, "report.html", EARLY)
-    for name, module in EXPERIMENTS.items():
-        if study.experiments is None or name in study.experiments:
-            experiment = importlib.import_module(module).EXPERIMENT
+    experiments = [importlib.import_module(module).EXPERIMENT for module in EXPERIMENTS.values()]
+    known: list[Experiment] = [PROBING, SCORES, *experiments]
+    early = plan_page(planner, planned, known)
+    plan.publish("probe_report.html", early.report, "report.html", EARLY)
+    for experiment in experiments:
+        if study.experiments is None or experiment.name in study.experiments:
             # Without subjects it plans nothing, but still checks what its settings name.
             sources = experiment.plan(planner, scored if experiment.scored else probed)
             if not sources and study.experiments is not None:
                 raise InputError(
-                    f"experiments: '{name}' has nothing to run on. It needs {experiment.needs}."
+                    f"experiments: '{experiment.name}' has nothing to run on. "
+                    f"It needs {experiment.needs}."
                 )
             planned += plan_tables(planner, experiment, sources)
     plan_shared_tables(planner, planned)
-    page = plan_page(planner, planned)
+    page = plan_page(planner, planned, known)
     plan.publish("tables/claims.csv", page.claims, "claims.csv")
     plan.publish("figures/index.json", page.figures, "figures/index.json")
     plan.publish("report.html", page.report, "report.html")
@@ -76,6 +80,7 @@ def _gather_probing(planner: Planner, probed: list[Probed]) -> list[Source]:
         sources += [
             (owner, each) for each in (reading.examples, probing.controls, probing.comparison)
         ]
+        sources += [(owner, product) for product in plan_linearity(planner, reading, probing)]
         _publish_reading(planner, reading, (probing.comparison, "scores.csv"))
     return sources
 
@@ -98,6 +103,7 @@ PROBING = Experiment(
     tables=[
         *("datasets", "curation", "lengths", "skipped"),
         *("probes", "summary", "by_source", "positions", "choices", "settings", "comparisons"),
+        "linearity",
     ],
 )
 SCORES = Experiment("scores", _gather_scores, ["scored_sources", "scored_skipped"], scored=True)

@@ -143,6 +143,9 @@ def _between_models(planner: Planner, dataset: str, models: dict[str, Probed]) -
 EXPERIMENT = Experiment(
     "transfer",
     _plan,
-    tables=["transfer", "transfer_differences", "generation_gap", "model_transfer", "scaling"],
+    tables=[
+        *("transfer", "transfer_differences", "generation_gap"),
+        *("model_transfer", "model_transfer_differences", "scaling"),
+    ],
     needs=NEEDS,
 )

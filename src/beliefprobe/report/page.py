@@ -10,11 +10,22 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from beliefprobe.report.claims.base import Tables
 from beliefprobe.report.claims.judge import SIGNAL, applies, by_study
+from beliefprobe.report.sections.phrasing import Finding
+from beliefprobe.stats.verdicts import MAX_P_VALUE, Verdict
 
 PACKAGES = ["beliefprobe", "torch", "transformers", "scikit-learn", "numpy", "snakemake"]
 Sections = Sequence[tuple[Sequence[str], ModuleType]]
 """Each experiment's own tables, and its module under `sections`."""
 LONGEST_TEXT = 600
+WORDING: dict[Verdict, str] = {
+    "supported": "Yes",
+    "explained_by_control": "Explained by control",
+    "contradicted": "No",
+    "inconclusive": "Inconclusive",
+    "measured": "Measured",
+    "not_run": "Not run",
+}
+"""How the page writes each verdict, wherever it stands."""
 
 
 def render(
@@ -24,6 +35,9 @@ def render(
     probes: Sequence[str],
     about: Mapping[str, Any],
 ) -> str:
+    # By paper and number, so that A10 follows A9.
+    order = tables["claims"].claim.str.replace(r"^(\D)(\d\.)", r"\g<1>0\2", regex=True).str[:3]
+    tables = {**tables, "claims": tables["claims"].iloc[order.argsort(kind="stable")]}
     environment = Environment(
         loader=PackageLoader("beliefprobe.report"),
         autoescape=True,
@@ -31,19 +45,18 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"cell": _cell, "brief": _brief}
+    environment.filters |= {"cell": _cell, "brief": _brief, "wording": WORDING.get}
     studies = [
         {"name": f"{model} on {dataset}", "model": model, "dataset": dataset}
         | _study(own, sections, probes)
         for model, dataset, own in by_study(tables)
     ]
-    claims = tables["claims"].drop_duplicates("claim")
-    # By paper and number, so that A10 follows A9.
-    order = claims.claim.str.replace(r"^(\D)(\d\.)", r"\g<1>0\2", regex=True).str[:3]
+    ran = tables["claims"].query("verdict != 'not_run'")
     return environment.get_template("report.html").render(
         studies=studies,
         labelled="datasets" in tables,
-        claims=claims.iloc[order.argsort(kind="stable")].to_dict("records"),
+        claims=ran.drop_duplicates("claim").to_dict("records"),
+        max_p_value=MAX_P_VALUE,
         figures=figures,
         about=about,
         packages={name: version(name) for name in PACKAGES},
@@ -51,12 +64,15 @@ def render(
 
 
 def _study(tables: Tables, sections: Sections, probes: Sequence[str]) -> dict[str, Any]:
-    headlines: list[tuple[str, str]] = []
-    more: list[tuple[str, str]] = []
+    headlines: list[Finding] = []
+    more: list[Finding] = []
     shown = {}
     for names, section in sections:
         if applies(tables, names):
-            answers, count = section.findings(tables, probes), getattr(section, "HEADLINES", 0)
+            answers, count = (
+                list(section.findings(tables, probes)),
+                getattr(section, "HEADLINES", 0),
+            )
             headlines, more = headlines + answers[:count], more + answers[count:]
             for title, name in section.SHOWN.items():
                 if len(rows := tables[name].dropna(axis=1, how="all")):

@@ -2,6 +2,8 @@
 
 import importlib
 
+import pandas as pd
+
 from beliefprobe.report.claims.judge import judge
 from beliefprobe.report.csv import write_csv
 from beliefprobe.stages.job import Job
@@ -9,10 +11,15 @@ from beliefprobe.stages.tables import read_tables
 
 
 def run(job: Job) -> None:
-    modules = zip(job.settings["own_tables"], job.spec["modules"][1:], strict=True)
-    claims = [
-        (names, claim) for names, name in modules for claim in importlib.import_module(name).CLAIMS
-    ]
-    table = judge(read_tables(job.inputs["tables"]), claims, job.settings["probes"])
+    tables, pieces = read_tables(job.inputs["tables"]), []
+    for kind in job.settings["kinds"]:
+        claims = [
+            (names, claim)
+            for module, names in kind["experiments"]
+            for claim in importlib.import_module(module).CLAIMS
+        ]
+        rows = {name: table[table.dataset.isin(kind["datasets"])] for name, table in tables.items()}
+        pieces.append(judge(rows, claims, job.settings["probes"]))
+    table = pd.concat(pieces, ignore_index=True)
     job.save("claims", table)
     write_csv(job.folder / "claims.csv", table)

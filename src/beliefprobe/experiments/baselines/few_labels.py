@@ -1,72 +1,107 @@
-"""The centroid classifier against the number of labels, beside a bag of words on the same ones."""
+"""The centroid classifier against the number of labels, beside the text controls on the same ones.
 
-from collections.abc import Sequence
+A point on the curve uses no label but those drawn for it: they also choose the layer, and the
+settings of the bag of words.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from beliefprobe.experiments.readout import PLS_5, Readout, counted, tabulate, with_interval
-from beliefprobe.experiments.text_rivals import plain_words
 from beliefprobe.geometry.intervals import columns
 from beliefprobe.probes import centroid
 from beliefprobe.probes.base import Probe, Scores, Setting, Training
-from beliefprobe.probes.nested import held_out_scores
-from beliefprobe.stats.auc import FoldedAuc
+from beliefprobe.probes.design import Design
+from beliefprobe.probes.nested import held_out_scores, validate
+from beliefprobe.stages.controls import control_probes
+from beliefprobe.stats.auc import FoldedAuc, auc
 from beliefprobe.stats.combined import mean_of_draws
 
 COLUMNS = ["method", "labels", "all_labels", *with_interval("auc", "lead")]
+Draw = dict[int, np.ndarray]
+"""For each fold that is tested, the rows of other folds whose labels are known."""
 
 
 def few_labels(readout: Readout, sizes: Sequence[int], draws: int, seed: int) -> pd.DataFrame:
     design = readout.design
     if design.status != "ok":
         return tabulate([{"method": "centroid"} | counted(design)], COLUMNS)
-    folds = np.unique(design.folds).tolist()
-    training_sizes = [int((design.folds != fold).sum()) for fold in folds]
+    training_sizes = [int((design.folds != fold).sum()) for fold in np.unique(design.folds)]
     sizes = sorted({size for size in sizes if size < min(training_sizes)})
-    trials: list[Setting] = [{"labels": n, "seed": [seed, d]} for n in sizes for d in range(draws)]
-    trials.append({"labels": None})
+    drawn = [draw_labels(design, size, [seed, index]) for size in sizes for index in range(draws)]
 
-    by_centroid = readout.scores(on_few(centroid.score, PLS_5), trials)
-    words = on_few(*plain_words(readout.examples, readout.position))
-    places = np.arange(len(design.folds))
-    by_words = np.fmax.reduce(held_out_scores(words, trials, places, design, [[f] for f in folds]))
+    def curve(on_few: Scores, on_all: np.ndarray) -> list[FoldedAuc]:
+        aucs, starts = list(map(design.auc, on_few)), range(0, len(drawn), draws)
+        return [*(mean_of_draws(aucs[at : at + draws]) for at in starts), design.auc(on_all)]
 
-    def curve(scores: Scores) -> list[FoldedAuc]:
-        *drawn, whole = map(design.auc, scores)
-        starts = range(0, len(drawn), draws)
-        return [*(mean_of_draws(drawn[start : start + draws]) for start in starts), whole]
-
+    layers = map(readout.read, readout.store.layers)
+    by_centroid = curve(
+        fit_on_few(centroid.score, PLS_5, layers, design, drawn),
+        readout.scores(centroid.score, PLS_5)[0],
+    )
+    rivals = {
+        name: curve(
+            fit_on_few(probe, grid, [features], design, drawn),
+            validate(probe, grid, features, design).scores,
+        )
+        for name, (probe, grid, features) in control_probes(
+            readout.examples, readout.position
+        ).items()
+    }
     rows, counts = [], [*sizes, round(np.mean(training_sizes))]
-    for index, (own, rival) in enumerate(zip(curve(by_centroid), curve(by_words), strict=True)):
+    for index, found in enumerate(by_centroid):
         about = {"labels": counts[index], "all_labels": index == len(sizes)} | counted(design)
-        lead = columns("lead", own.minus(rival))
-        rows.append(about | {"method": "centroid"} | columns("auc", own.interval()))
-        rows.append(about | {"method": "bag_of_words"} | columns("auc", rival.interval()) | lead)
+        rows.append(about | {"method": "centroid"} | columns("auc", found.interval()))
+        for name, aucs in rivals.items():
+            lead = columns("lead", found.minus(aucs[index]))
+            rows.append(about | {"method": name} | columns("auc", aucs[index].interval()) | lead)
     return tabulate(rows, COLUMNS).astype({"labels": "Int64"})
 
 
-def on_few(probe: Probe, setting: Sequence[Setting]) -> Probe:
-    """The probe, scaling and PLS included, fitted on only the rows that each trial draws."""
-
-    def score(training: Training, test: np.ndarray, trials: Sequence[Setting]) -> Scores:
-        scores = []
-        for trial in trials:
-            rows = _draw(training, trial)
-            few = Training(training.features[rows], training.labels[rows], training.groups[rows])
-            scores.append(probe(few, test, setting)[0])
-        return np.array(scores)
-
-    return score
+def draw_labels(design: Design, size: int, seed: list[int]) -> Draw:
+    """Draws rows for each fold apart. The classes take turns for as long as both last."""
+    drawn = {}
+    for fold in np.unique(design.folds).tolist():
+        rng = np.random.default_rng([*seed, fold])
+        order = rng.permutation(np.flatnonzero(design.folds != fold))
+        correct = design.correct[order]
+        turns = np.where(correct, correct.cumsum(), (~correct).cumsum())
+        drawn[fold] = order[turns.argsort(stable=True)[:size]]
+    return drawn
 
 
-def _draw(training: Training, trial: Setting) -> np.ndarray:
-    """The classes take turns for as long as both last."""
-    if trial["labels"] is None:
-        return np.arange(len(training.labels))
-    # Seeded by the training rows too, so that folds, which share most rows, draw apart.
-    rng = np.random.default_rng([*trial["seed"], int(training.groups.sum())])
-    order = rng.permutation(len(training.labels))
-    correct = training.labels[order]
-    turns = np.where(correct, correct.cumsum(), (~correct).cumsum())
-    return order[turns.argsort(stable=True)[: trial["labels"]]]
+def fit_on_few(
+    probe: Probe,
+    grid: Sequence[Setting],
+    candidates: Iterable[Any],
+    design: Design,
+    drawn: Sequence[Draw],
+) -> Scores:
+    """Scores each fold for each draw, with the features and setting that the drawn rows chose."""
+    scores = np.empty((len(drawn), len(design.folds)))
+    best: dict[tuple[int, int], float] = {}
+    for features in candidates:
+        for index, draw in enumerate(drawn):
+            for fold, rows in draw.items():
+                few, test = design.take(rows), design.folds == fold
+                aucs = _inner_aucs(probe, grid, features[rows], few)
+                if aucs.max() > best.get((index, fold), -1):
+                    best[index, fold] = aucs.max()
+                    training = Training(features[rows], few.correct, few.groups)
+                    setting = grid[int(aucs.argmax())]
+                    scores[index, test] = probe(training, features[test], [setting])[0]
+    return scores
+
+
+def _inner_aucs(probe: Probe, grid: Sequence[Setting], features: Any, few: Design) -> np.ndarray:
+    """Pooled over the folds, since so few rows leave some folds with one class."""
+    folds = np.unique(few.folds).tolist()
+    folds = [fold for fold in folds if len(set(few.correct[few.folds != fold])) == 2]
+    tested = np.isin(few.folds, folds)
+    if len(set(few.correct[tested])) < 2:
+        return np.zeros(len(grid))
+    scores = np.fmax.reduce(held_out_scores(probe, grid, features, few, [[f] for f in folds]))
+    return np.array([auc(by_setting[tested], few.correct[tested]) for by_setting in scores])

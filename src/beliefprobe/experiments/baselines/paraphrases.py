@@ -9,10 +9,11 @@ from jaxtyping import Float
 from beliefprobe.experiments.baselines import classifiers
 from beliefprobe.experiments.baselines.wordings import reworded
 from beliefprobe.experiments.readout import Readout, Row, counted, tabulate, with_interval
-from beliefprobe.experiments.text_rivals import word_scores
 from beliefprobe.geometry.intervals import Interval, columns, jackknife
 from beliefprobe.probes.base import Scaler
 from beliefprobe.probes.design import Design
+from beliefprobe.probes.nested import validate
+from beliefprobe.stages.controls import control_probes
 
 COLUMNS = [
     *("method", "auc_original", *with_interval("auc", "change", "lead", "ratio")),
@@ -35,7 +36,7 @@ def paraphrases(
     texts = [text for response in responses for text in reworded(response, wordings)]
     parts = [readout.examples, readout.examples.iloc[repeated].assign(response=texts)]
 
-    # Both are trained on the answers as they were given, and only score the paraphrases.
+    # All are trained on the answers as they were given, and only score the paraphrases.
     places = np.concatenate([np.arange(count), repeated])
     training = readout.design.take(places).only(np.arange(len(places)) < count)
     scores = {
@@ -45,8 +46,9 @@ def paraphrases(
             training,
             lambda layer: np.concatenate([readout.read(layer), states[layer]]),
         )[0],
-        "bag_of_words": word_scores([(part, readout.position) for part in parts], training),
     }
+    controls = control_probes(pd.concat(parts), readout.position)
+    scores |= {name: validate(*control, training).scores for name, control in controls.items()}
     after = {name: readout.design.take(repeated).auc(s[count:]) for name, s in scores.items()}
     table: dict[str, Row] = {}
     for method, each in scores.items():
@@ -54,7 +56,8 @@ def paraphrases(
         table[method] = {"method": method, "auc_original": before.value} | counted(original)
         table[method] |= columns("auc", after[method].interval())
         table[method] |= columns("change", after[method].minus(before))
-    table["bag_of_words"] |= columns("lead", after["probe"].minus(after["bag_of_words"]))
+        if method in controls:
+            table[method] |= columns("lead", after["probe"].minus(after[method]))
 
     layer = readout.usual_layer
     others = states[layer].reshape(len(rows), len(wordings), -1)

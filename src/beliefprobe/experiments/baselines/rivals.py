@@ -8,9 +8,10 @@ import pandas as pd
 from beliefprobe.experiments.baselines import classifiers, unsupervised
 from beliefprobe.experiments.baselines.outputs import SEMANTIC
 from beliefprobe.experiments.readout import Readout, Row, counted, judged, tabulate, with_interval
-from beliefprobe.experiments.text_rivals import word_scores
 from beliefprobe.geometry.intervals import columns
 from beliefprobe.probes.design import Design
+from beliefprobe.probes.nested import validate
+from beliefprobe.stages.controls import control_probes
 from beliefprobe.stats.multiple import holm
 
 COLUMNS = [
@@ -63,9 +64,9 @@ def _on_outputs(readout: Readout, outputs: pd.DataFrame, family: str) -> Iterato
         yield about | row | beside_probe(design, column.to_numpy(), probe)
     if family == "output":
         # The probe learns from labels and the outputs do not, so labels alone may give its lead.
-        words = word_scores([(readout.examples, readout.position)], design)
-        about |= {"method": "bag_of_words", "family": "text"}
-        yield about | beside_probe(design, words, probe)
+        for method, control in control_probes(readout.examples, readout.position).items():
+            figures = beside_probe(design, validate(*control, design).scores, probe)
+            yield about | {"method": method, "family": "text"} | figures
 
 
 def beside_probe(design: Design, scores: np.ndarray, probe: np.ndarray) -> Row:

@@ -5,13 +5,14 @@ from functools import lru_cache, partial
 import numpy as np
 import pandas as pd
 
+from beliefprobe.experiments.geometry.names import EARLY, LATE, MIDDLE
 from beliefprobe.experiments.geometry.scope import MOST_PAIRED, Scope, Tables
 from beliefprobe.experiments.geometry.sweep import USUAL_SIZE
 from beliefprobe.geometry.gram import gaussian_twin, gram_of, random_rotation, without_repeats
 from beliefprobe.geometry.intervals import UNKNOWN, beside
 from beliefprobe.geometry.intrinsic import LEAST_POINTS, intrinsic_dimension
 
-PHASES = {"0-30%": 0.3, "30-70%": 0.7, "70-100%": 1.0}
+PHASES = {EARLY: 0.3, MIDDLE: 0.7, LATE: 1.0}
 FIGURES = list(beside(UNKNOWN, UNKNOWN))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from beliefprobe.experiments.geometry.names import GIVEN_RESPONSES
 from beliefprobe.experiments.geometry.scope import Scope, Tables, no_figure
 from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, Traces
 from beliefprobe.geometry.intervals import columns
@@ -13,7 +14,7 @@ PLACES = [*(f"{share}%" for share in QUESTION_SHARES), "end"]
 
 def maps(scope: Scope, traces: Traces) -> Tables:
     if traces.cosines is None:
-        return no_figure("the labels belong to given responses, not to prompts", "formation")
+        return no_figure(GIVEN_RESPONSES, "formation")
     design, rows = scope.take(traces.places).design, []
     for place, by_layer in zip(PLACES, traces.cosines.transpose(2, 1, 0, 3), strict=True):
         present = design.only(np.isfinite(by_layer[0, :, 0]))

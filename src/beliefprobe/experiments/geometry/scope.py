@@ -73,9 +73,12 @@ class Scope:
 
 def read_scopes(job: Job) -> tuple[Scope, Scope]:
     """All rows; then the curated ones, or all again where curation leaves too few."""
-    examples, settings = read_examples(job.inputs["examples"], "prompt"), job.settings
+    examples, settings = (
+        read_examples(job.inputs["examples"], "prompt", "model_input"),
+        job.settings,
+    )
     store, subsets = Store(job.inputs["store"] / NAME), designs(examples, settings["primary"])
-    prompts = pd.factorize(examples.prompt)[0]
+    prompts = pd.factorize(examples.model_input)[0]
 
     def scope(subset: str) -> Scope:
         design = subsets[subset]

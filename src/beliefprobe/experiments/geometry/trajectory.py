@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from beliefprobe.experiments.geometry.names import NO_RESPONSES
 from beliefprobe.experiments.geometry.scope import Scope, Tables, no_figure
 from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.geometry.gram import Points
@@ -20,7 +21,7 @@ Fits = dict[tuple[str, str], np.ndarray]
 
 def trajectories(scope: Scope, traces: Traces) -> Tables:
     if traces.prompt is None or traces.sampled is None:
-        return no_figure("there are no responses", "trajectory", "switch")
+        return no_figure(NO_RESPONSES, "trajectory", "switch")
     window = traces.prompt.shape[1]
     fits, ranks = _fit_held_out(scope, traces, traces.sampled)
     own, copied = np.arange(2 * window), np.r_[:window, 2 * window : 3 * window]

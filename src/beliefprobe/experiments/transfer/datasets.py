@@ -1,6 +1,7 @@
-"""Each data set's probe, bag of words and length, tested on every other data set."""
+"""Each data set's probes and text controls, tested on every other data set."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,67 +16,69 @@ from beliefprobe.experiments.readout import (
     tabulate,
     with_interval,
 )
-from beliefprobe.experiments.text_rivals import tuned_words
-from beliefprobe.experiments.transfer.names import OTHERS
 from beliefprobe.experiments.transfer.stack import Stack
 from beliefprobe.geometry.intervals import columns
 from beliefprobe.probes import logistic, pls
 from beliefprobe.probes.base import Probe, Setting, Training, settings_of
 from beliefprobe.probes.design import Design
 from beliefprobe.probes.nested import validate
+from beliefprobe.stages.controls import control_probes
 from beliefprobe.stages.job import Job
-from beliefprobe.stages.subsets import lengths_read
 from beliefprobe.stats.auc import FoldedAuc, auc
-from beliefprobe.stats.combined import mean_of, with_units
+from beliefprobe.stats.combined import with_units
 
-METHODS = ["full", "full_tuned", "pls", "bag_of_words", "length"]
+PROBES = ["full", "full_tuned", "pls"]
 STRENGTHS = settings_of({"C": [0.001, 0.01, 0.1, 1.0]})
-CONTRASTS = [
-    *(("pls", rival) for rival in ("full", "full_tuned", "bag_of_words", "length")),
-    *(("full_tuned", rival) for rival in ("bag_of_words", "length")),
-]
-CELLS = ["dataset", "method", "answers", "source", *with_interval("auc")]
-DIFFERENCES = ["dataset", "method", "against", *with_interval("lead"), "p_value"]
+CELLS = ["dataset", "method", "answers", "source", *with_interval("auc", "source_auc")]
+DIFFERENCES = ["dataset", "source", "method", "against", *with_interval("lead"), "p_value"]
 ByMethod = dict[str, FoldedAuc]
+Controls = dict[str, tuple[Probe, list[Setting], Any]]
 FoldScores = Float[np.ndarray, "fold row"]
 """Every row's score from each fit, which leaves one fold of the source out."""
 
 
 def run(job: Job) -> None:
     stack = Stack.load(job.inputs["sets"], dict(job.settings["positions"]), job.settings)
-    cells, differences = transfer(stack)
+    cells, differences = transfer(stack, job.settings["pairs"])
     job.save("transfer", cells.assign(answers=job.settings["answers"]))
     job.save("transfer_differences", differences)
 
 
-def transfer(stack: Stack) -> tuple[pd.DataFrame, pd.DataFrame]:
-    readouts = stack.readouts
-    words = tuned_words([(each.examples, each.position) for each in readouts.values()])
-    usable = [name for name, each in readouts.items() if each.design.status == "ok"]
-    scores = {source: _scores(stack, source, words) for source in usable}
+def transfer(stack: Stack, pairs: Collection[Sequence[str]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Moves each method both ways between the data sets of each pair."""
+    readouts, controls = stack.readouts, _controls(stack)
+    usable = [name for name, readout in readouts.items() if readout.design.status == "ok"]
+    scores = {source: _scores(stack, source, controls) for source in usable}
+    at_home = {name: _tested(stack, name, name, scores[name]) for name in usable}
+    allowed = {frozenset(pair) for pair in pairs}
     cells: list[Row] = []
     differences: list[Row] = []
-    for target, readout in readouts.items():
-        design, rows, aucs = readout.design, stack.owners == target, {}
-        fits = np.unique(stack.design.folds, return_inverse=True)[1][rows]
-        for source, trained in readouts.items():
-            if {source, target} <= scores.keys():
-                unseen = ~readout.examples.group.isin(trained.examples.group).to_numpy()
-                aucs[source] = {
-                    method: moved_auc(design, each[:, rows], fits, unseen)
-                    for method, each in scores[source].items()
-                }
-            for method in METHODS:
-                cell = {"dataset": target, "source": source, "method": method} | counted(design)
-                if source in aucs:
-                    cell |= columns("auc", aucs[source][method].interval())
-                elif target in scores:
-                    cell["status"] = f"{source} has {trained.design.status}"
-                cells.append(cell)
-        if len(aucs) > 1:
-            for row in _from_the_others(design, aucs.pop(target), list(aucs.values())):
-                (differences if "against" in row else cells).append({"dataset": target} | row)
+    for target, source in product(readouts, repeat=2):
+        if source != target and frozenset([source, target]) not in allowed:
+            continue
+        about = {"dataset": target, "source": source} | counted(readouts[target].design)
+        if not {source, target} <= scores.keys():
+            if target in scores:
+                about["status"] = f"{source} has {readouts[source].design.status}"
+            cells += [about | {"method": method} for method in (*PROBES, *controls)]
+            continue
+        aucs = _tested(stack, source, target, scores[source])
+        for method, found in aucs.items():
+            cell = about | {"method": method} | columns("auc", found.interval())
+            cells.append(cell | columns("source_auc", at_home[source][method].interval()))
+        if source != target:
+            differences += [about | row for row in _differences(aucs, at_home[target])]
     return tabulate(cells, CELLS), tabulate(differences, DIFFERENCES)
+
+
+def _tested(stack: Stack, source: str, target: str, scores: dict[str, FoldScores]) -> ByMethod:
+    readout, rows = stack.readouts[target], stack.owners == target
+    fits = np.unique(stack.design.folds, return_inverse=True)[1][rows]
+    unseen = ~readout.examples.group.isin(stack.readouts[source].examples.group).to_numpy()
+    return {
+        method: moved_auc(readout.design, by_fit[:, rows], fits, unseen)
+        for method, by_fit in scores.items()
+    }
 
 
 def moved_auc(
@@ -94,12 +97,23 @@ def moved_auc(
     return with_units(held_out, luck)
 
 
-def _scores(stack: Stack, source: str, words: tuple[Probe, list[Setting]]) -> dict[str, FoldScores]:
+def _controls(stack: Stack) -> Controls:
+    """The controls over all sets' rows. Where only some have responses, a prompt stands in."""
+    examples = pd.concat(
+        [readout.examples for readout in stack.readouts.values()], ignore_index=True
+    )
+    if "source" in examples:
+        examples["source"] = examples.source.fillna("")
+    answered = np.array([stack.readouts[name].position == "response_end" for name in stack.owners])
+    examples["response"] = examples.response.where(answered, examples.prompt)
+    examples["response_length"] = examples.response_length.where(answered, examples.prompt_length)
+    return control_probes(examples, "response_end" if answered.any() else "prompt_end")
+
+
+def _scores(stack: Stack, source: str, controls: Controls) -> dict[str, FoldScores]:
     design = stack.trained_on(source)
     folds = np.unique(design.folds).tolist()
-    lengths = [e.examples[lengths_read(e.position)[-1]] for e in stack.readouts.values()]
-    log_lengths = np.log1p(np.concatenate(lengths), dtype=float)[:, None]
-    scores = {method: np.empty((len(folds), len(design.folds))) for method in METHODS}
+    scores = {method: np.empty((len(folds), len(design.folds))) for method in (*PROBES, *controls)}
 
     def fit(method: str, probe: Probe, grid: list[Setting], features: Any, some: list[int]) -> None:
         chosen = np.zeros(len(folds), int)
@@ -117,20 +131,18 @@ def _scores(stack: Stack, source: str, words: tuple[Probe, list[Setting]]) -> di
         fit("full", logistic.score, [{"C": PAPER_C}], states, some)
         fit("full_tuned", logistic.score, STRENGTHS, states, some)
         fit("pls", pls.score, PLS_5, states, some)
-    fit("bag_of_words", *words, np.arange(len(design.folds)), folds)
-    fit("length", logistic.score, [{"C": 1.0}], log_lengths, folds)
+    for method, control in controls.items():
+        fit(method, *control, folds)
     return scores
 
 
-def _from_the_others(design: Design, own: ByMethod, others: list[ByMethod]) -> Iterator[Row]:
-    """The mean over the other sources, and its paired differences."""
-    means = {m: mean_of([each[m] for each in others]) for m in METHODS}
-    for method, mean in means.items():
-        about = {"method": method, "source": OTHERS} | counted(design)
-        yield about | columns("auc", mean.interval())
-    rivals = [(method, "in_domain", own[method]) for method in METHODS]
-    rivals += [(method, against, means[against]) for method, against in CONTRASTS]
+def _differences(moved: ByMethod, at_home: ByMethod) -> Iterator[Row]:
+    """Each method against the target's own, and the better probes against the other methods."""
+    rivals = [(method, "in_domain", at_home[method]) for method in moved]
+    rivals += [("pls", name, rival) for name, rival in moved.items() if name != "pls"]
+    rivals += [("full_tuned", name, rival) for name, rival in moved.items() if name not in PROBES]
     for method, against, rival in rivals:
-        lead = means[method].minus(rival)
-        about = {"method": method, "against": against, "p_value": lead.p_value}
-        yield about | columns("lead", lead) | counted(design)
+        lead = moved[method].minus(rival)
+        yield {"method": method, "against": against, "p_value": lead.p_value} | columns(
+            "lead", lead
+        )

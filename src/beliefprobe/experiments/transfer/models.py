@@ -5,7 +5,9 @@ score gives what a map of the whole state would. A probe's scores on its own tra
 their labels, and would teach them to the map: a row's score comes from a probe that never saw it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,28 +23,29 @@ from beliefprobe.experiments.readout import (
     tabulate,
     with_interval,
 )
-from beliefprobe.experiments.text_rivals import plain_words
-from beliefprobe.experiments.transfer.names import OTHERS, WORDS
+from beliefprobe.experiments.transfer.names import WORDS
 from beliefprobe.experiments.transfer.scaling import scaling
 from beliefprobe.geometry.intervals import columns
 from beliefprobe.probes import pls
 from beliefprobe.probes.base import Probe, Scaler, Setting
 from beliefprobe.probes.design import Design
-from beliefprobe.probes.nested import held_out_scores
+from beliefprobe.probes.nested import held_out_scores, validate
+from beliefprobe.stages.controls import control_probes
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.subsets import designs, sample_rows
 from beliefprobe.stats.auc import CHANCE, FoldedAuc
-from beliefprobe.stats.combined import mean_of
 from beliefprobe.store import NAME, Store
 
 COLUMNS = ["model", "source", *with_interval("auc", "change"), "retained", *with_interval("lead")]
+DIFFERENCES = ["model", "source", "against", "rival_auc", *with_interval("lead"), "p_value"]
 PENALTIES = np.logspace(0, 5, 11)
 Lessons = dict[int, Float[np.ndarray, " row"]]
 """For each fold that is tested, the scores that the map is fitted to, on the other folds' rows."""
 
 
 def run(job: Job) -> None:
-    job.save("model_transfer", model_transfer(_shared_rows(job)))
+    for name, table in model_transfer(_shared_rows(job)).items():
+        job.save(name, table)
     job.save("scaling", scaling(job))
 
 
@@ -71,7 +74,7 @@ def _shared_rows(job: Job) -> dict[str, Readout]:
     }
 
 
-def model_transfer(readouts: Mapping[str, Readout]) -> pd.DataFrame:
+def model_transfer(readouts: Mapping[str, Readout]) -> dict[str, pd.DataFrame]:
     lessons: dict[str, Lessons] = {}
     own: dict[str, FoldedAuc] = {}
     for model, readout in readouts.items():
@@ -82,6 +85,7 @@ def model_transfer(readouts: Mapping[str, Readout]) -> pd.DataFrame:
                 states = readout.read(layer)
                 lessons[model] |= _lessons(pls.score, PLS_5, states, readout.design, folds)
     rows: list[Row] = []
+    differences: list[Row] = []
     for model, readout in readouts.items():
         # A probe of noise maps onto a random direction, which may meet the target's by luck.
         sources = {
@@ -89,14 +93,20 @@ def model_transfer(readouts: Mapping[str, Readout]) -> pd.DataFrame:
             for source, each in lessons.items()
             if source != model and own[source].interval().low > CHANCE
         }
-        if model in lessons and sources:
-            itself = columns("auc", own[model].interval()) | counted(readout.design)
-            rows.append({"model": model, "source": model} | itself)
-            rows += [{"model": model} | row for row in _onto(readout, own[model], sources)]
+        itself = {"model": model, "source": model} | counted(readout.design)
+        if model not in lessons:
+            rows.append(itself)
+        elif not sources:
+            rows.append(itself | {"status": "no other model's probe beats chance"})
         else:
-            alone = {"status": "no other model's probe beats chance"} if model in lessons else {}
-            rows.append({"model": model, "source": OTHERS} | counted(readout.design) | alone)
-    return tabulate(rows, COLUMNS)
+            rows.append(itself | columns("auc", own[model].interval()))
+            moved, leads = _onto(readout, own[model], sources)
+            rows += [itself | row for row in moved]
+            differences += [itself | row for row in leads]
+    return {
+        "model_transfer": tabulate(rows, COLUMNS),
+        "model_transfer_differences": tabulate(differences, DIFFERENCES),
+    }
 
 
 def _lessons(
@@ -109,24 +119,41 @@ def _lessons(
     return lessons
 
 
-def _onto(target: Readout, own: FoldedAuc, sources: dict[str, Lessons]) -> Iterator[Row]:
-    design = target.design
-    words = plain_words(target.examples, target.position)
-    places, every_fold = np.arange(len(design.folds)), np.unique(design.folds).tolist()
-    teachers = sources | {WORDS: _lessons(*words, places, design, every_fold)}
-    scores = np.empty((len(places), len(teachers)))
+def _control_lessons(probe: Probe, grid: list[Setting], features: Any, design: Design) -> Lessons:
+    """Each fold's are at the setting that its training rows chose."""
+    lessons: Lessons = {}
+    chosen = validate(probe, grid, features, design).inner.argmax(1)
+    for fold, index in zip(np.unique(design.folds).tolist(), chosen, strict=True):
+        lessons |= _lessons(probe, [grid[index]], features, design, [fold])
+    return lessons
+
+
+def _onto(
+    target: Readout, own: FoldedAuc, sources: dict[str, Lessons]
+) -> tuple[list[Row], list[Row]]:
+    """Gives each source's AUC on the target's states, and its lead over each control."""
+    design, controls = target.design, control_probes(target.examples, target.position)
+    teachers = [*sources.values(), *(_control_lessons(*c, design) for c in controls.values())]
+    scores = np.empty((len(design.folds), len(teachers)))
     for layer, folds in target.folds_by_layer(design).items():
         states = target.read(layer)
         for fold in folds:
             test = design.folds == fold
             train = states[~test].astype(np.float64)
             scaler = Scaler.fit_in_place(train)
-            taught = np.column_stack([each[fold][~test] for each in teachers.values()])
+            taught = np.column_stack([each[fold][~test] for each in teachers])
             ridge = RidgeCV(PENALTIES, alpha_per_target=True).fit(train, taught)
             scores[test] = ridge.predict(scaler.apply(states[test]))
-    aucs = dict(zip(teachers, map(design.auc, scores.T), strict=True))
-    aucs[OTHERS] = mean_of([aucs[source] for source in sources])
-    for source, each in aucs.items():
-        row = {"source": source, "retained": each.value / own.value} | counted(design)
-        row |= columns("auc", each.interval()) | columns("change", each.minus(own))
-        yield row if source == WORDS else row | columns("lead", each.minus(aucs[WORDS]))
+    aucs = list(map(design.auc, scores.T))
+    moved = dict(zip(sources, aucs, strict=False))
+    rivals = dict(zip(controls, aucs[len(sources) :], strict=True))
+    rows, leads = [], []
+    for source, found in (moved | {WORDS: rivals[WORDS]}).items():
+        row = {"source": source, "retained": found.value / own.value}
+        row |= columns("auc", found.interval()) | columns("change", found.minus(own))
+        rows.append(row if source == WORDS else row | columns("lead", found.minus(rivals[WORDS])))
+    for (source, found), (name, rival) in product(moved.items(), rivals.items()):
+        lead = found.minus(rival)
+        about = {"source": source, "against": name, "rival_auc": rival.value}
+        leads.append(about | columns("lead", lead) | {"p_value": lead.p_value})
+    return rows, leads

@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
-from beliefprobe.stats.paired import CRITICAL
+from beliefprobe.stats.auc import Estimate
+from beliefprobe.stats.verdicts import Verdict, p_above, p_below
 
 Tables = Mapping[str, pd.DataFrame]
-Verdict = Literal["supported", "explained_by_control", "contradicted", "inconclusive", "measured"]
-MARGIN = 0.05
-"""A difference of AUC or accuracy within this much counts as none."""
 
 
 @dataclass(frozen=True)
@@ -26,18 +22,29 @@ class Evidence:
     p_value: float = np.nan
     """Of the test that decided, for Holm's correction; NaN if it is corrected already."""
     note: str = ""
+    against: str = ""
+    """The control, or the source of a moved probe, that decided among several."""
 
     def showing(self, value: float, low: float, high: float, control: float) -> "Evidence":
         """The same verdict, beside other figures than the difference that it tested."""
         return replace(self, value=value, low=low, high=high, control=control)
 
+    def noting(self, note: str) -> "Evidence":
+        """The same, with this note before any that it has."""
+        return replace(self, note="; ".join(filter(None, [note, self.note])))
+
+    def undecided(self, reason: str) -> "Evidence":
+        """Drops the verdict for this reason, and with it the test that Holm's would correct."""
+        return replace(self, verdict="inconclusive", p_value=np.nan).noting(reason)
+
     def unless_control(self, explains: bool) -> "Evidence":
+        """For a control that shows the pattern or does not. A lead over one takes `controlled`."""
         explained = explains and self.verdict == "supported"
         return replace(self, verdict="explained_by_control") if explained else self
 
 
 Judge = Callable[[Tables, Sequence[str]], Evidence | None]
-"""From one model's and data set's tables, and the probes' names. None where it does not apply."""
+"""From one model's and data set's tables, and the probes' names. None where it was not measured."""
 
 
 @dataclass(frozen=True)
@@ -54,26 +61,23 @@ class Claim:
 
 
 def missing(reason: str) -> Evidence:
+    """For a measure that ran, and that the data were too few to give a figure for."""
     return Evidence("inconclusive", note=reason)
+
+
+def not_run(reason: str) -> Evidence:
+    return Evidence("not_run", note=reason)
 
 
 def above(value: float, low: float, high: float, level: float = 0) -> Evidence:
     """The claim that a value, given with its 95% interval, lies above `level`."""
-    if not (low > level or high < level):
-        return Evidence("inconclusive", value, low, high, level)
-    reach = value - low if low > level else high - value
-    p_value = 2 * ndtr(-CRITICAL * abs(value - level) / reach) if reach > 0 else 0.0
-    return Evidence(
-        "supported" if low > level else "contradicted", value, low, high, level, p_value
-    )
+    found = Estimate(value, low, high)
+    if low > level:
+        return Evidence("supported", value, low, high, level, p_above(found, level))
+    if high < level:
+        return Evidence("contradicted", value, low, high, level, p_below(found, level))
+    return Evidence("inconclusive", value, low, high, level)
 
 
 def below(value: float, low: float, high: float, level: float = 0) -> Evidence:
     return above(-value, -high, -low, -level).showing(value, low, high, level)
-
-
-def beyond_control(value: float, low: float, high: float, least: float = 0) -> Evidence:
-    """The claim that a lead over a control exceeds `least`. One within the margin is none."""
-    if (found := above(value, low, high, least)).verdict == "supported":
-        return found
-    return below(value, low, high, MARGIN).unless_control(True)

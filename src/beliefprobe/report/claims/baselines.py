@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from beliefprobe.report.claims.base import (
-    MARGIN,
     Claim,
     Evidence,
     Judge,
@@ -15,9 +14,20 @@ from beliefprobe.report.claims.base import (
     above,
     below,
     missing,
+    not_run,
 )
-from beliefprobe.report.claims.leads import CHANCE, exceeds, from_rows, given_signal, undecided
-from beliefprobe.report.claims.tools import interval
+from beliefprobe.report.claims.leads import (
+    controlled,
+    exceeds,
+    for_all,
+    from_rows,
+    given_signal,
+    text_leads,
+)
+from beliefprobe.report.claims.probing import against_text
+from beliefprobe.report.claims.tools import interval, less, usable
+from beliefprobe.stats.auc import CHANCE
+from beliefprobe.stats.verdicts import MARGIN
 
 NONLINEAR = ["mahalanobis", "nearest_neighbours", "rbf_svm", "convex_hull"]
 PAPER_LABELS = 25
@@ -26,43 +36,38 @@ LEAST_RECONSTRUCTED = 0.5
 MOST_TIED = 0.8
 
 
-def _for_all(rows: pd.DataFrame, test: Callable[[Any], Evidence]) -> tuple[Any, Evidence]:
-    """The row that decides a claim about every row, and its evidence.
-
-    Support needs every test to pass, and so no correction; one of several may refute by luck.
-    """
-    tested = [(row, test(row)) for _, row in rows.sort_values("lead_low").iterrows()]
-    for row, evidence in tested:
-        if evidence.verdict == "contradicted":
-            return row, replace(evidence, p_value=min(1, len(rows) * evidence.p_value))
-    return tested[0]
+def _closest(rows: pd.DataFrame, test: Callable[[Any], Evidence]) -> tuple[Any, Evidence]:
+    """The row that decides a claim about every method, and its evidence."""
+    by_method = {row.method: row for _, row in rows.sort_values("lead_low").iterrows()}
+    method, evidence = for_all({name: test(row) for name, row in by_method.items()})
+    return by_method[method], evidence
 
 
 def _probe_leads(family: str) -> Judge:
     def judge(tables: Tables, probes: Sequence[str]) -> Evidence | None:
         table = tables["baselines"]
-        words = table[(table.family == "text") & (table.status == "ok")]
 
         def decide(rows: pd.DataFrame) -> Evidence:
-            closest, evidence = _for_all(rows, lambda row: exceeds(*interval(row, "lead")))
-            if family == "output" and len(words):
-                evidence = evidence.unless_control(words.lead_low.iloc[0] <= 0)
-                evidence = replace(evidence, control=words.lead.iloc[0])
+            closest, evidence = _closest(rows, lambda row: exceeds(*interval(row, "lead")))
             note = (
                 f"{closest.method} reaches {closest.auc:.2f}, and the probe at "
                 f"{closest.position} {closest.probe_auc:.2f}"
             )
             evidence = replace(evidence, note=note)
+            if family == "output":
+                leads = text_leads(usable(table, family="text"))
+                evidence = controlled(evidence, leads)
+                evidence = replace(evidence, control=leads[evidence.against][0])
             if evidence.verdict not in ("supported", "explained_by_control"):
                 return evidence
             if family == "sampling" and closest.tied > MOST_TIED:
                 hint = "for free text, set `baselines.nli`"
-                return undecided(evidence, f"{closest.tied:.0%} of rows have one entropy; {hint}")
+                return evidence.undecided(f"{closest.tied:.0%} of rows have one entropy; {hint}")
             return given_signal(evidence, closest.probe_auc_low)
 
         evidence = from_rows(table[table.family == family], decide)
         if evidence is None and family == "output":
-            return missing("there are no responses, or `baselines.datasets` leaves them out")
+            return not_run("there are no responses, or `baselines.datasets` leaves them out")
         return evidence
 
     return judge
@@ -70,7 +75,7 @@ def _probe_leads(family: str) -> Judge:
 
 def _among_classifiers(decide: Callable[[pd.DataFrame], Evidence]) -> Judge:
     def with_signal(rows: pd.DataFrame) -> Evidence:
-        by_method = rows.set_index("method")
+        by_method = rows.set_index("method", drop=False).rename_axis(None)
         return given_signal(decide(by_method), by_method.auc_low["logistic"])
 
     return lambda tables, _: from_rows(
@@ -83,40 +88,38 @@ def _centroid(rows: pd.DataFrame) -> Evidence:
 
 
 def _no_nonlinear_gain(rows: pd.DataFrame) -> Evidence:
-    closest, evidence = _for_all(
+    closest, evidence = _closest(
         rows.loc[NONLINEAR], lambda row: below(-row.lead, -row.lead_high, -row.lead_low, MARGIN)
     )
-    return replace(evidence, note=f"the closest is {closest.name}")
+    return replace(evidence, note=f"the closest is {closest.method}")
 
 
 def _length(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    def decide(rows: pd.DataFrame) -> Evidence:
-        tests = tables["comparisons"]
-        tests = tests[(tests.subset == "all") & (tests.method == probes[0])].set_index("against")
-        if "length" not in tests.index:
-            return missing("the probe has no figure")
-        evidence = exceeds(*tests.loc["length", ["auc_difference", "low", "high"]])
-        words = summary.auc[summary.method == "bag_of_words"].iloc[0]
-        evidence = evidence.unless_control(tests.low["bag_of_words"] <= 0)
-        return evidence.showing(*interval(rows.iloc[0], "auc"), words)
-
-    summary = tables["summary"].query("subset == 'all'")
-    return from_rows(summary[summary.method == "length"], decide)
+    evidence = against_text(tables, probes[0], "all")
+    if pd.isna(evidence.value):
+        return evidence
+    length = usable(tables["summary"], subset="all", method="length").iloc[0]
+    return evidence.showing(*interval(length, "auc"), evidence.control)
 
 
 def _ratio(rows: pd.DataFrame) -> Evidence:
     probe = rows.iloc[0]
     if pd.isna(probe.ratio):
         return missing("the wordings do not change the states")
-    evidence = above(*interval(probe, "ratio"), 1)
-    evidence = evidence.unless_control(probe.ratio_low <= probe.ratio_shuffled + 1)
-    return replace(evidence, control=probe.ratio_shuffled)
+    ratio = interval(probe, "ratio")
+    leads = {"shuffling the labels": less(ratio, probe.ratio_shuffled + 1)}
+    return replace(controlled(above(*ratio, 1), leads, margin=0), control=probe.ratio_shuffled)
+
+
+def _beyond_chance_and_text(rows: pd.DataFrame) -> Evidence:
+    """Judges the first row's AUC, where the others are text controls with its lead over them."""
+    evidence = controlled(exceeds(*interval(rows.iloc[0], "auc"), CHANCE), text_leads(rows))
+    return replace(evidence, control=rows.set_index("method").auc[evidence.against])
 
 
 def _reworded(rows: pd.DataFrame) -> Evidence:
-    probe, words = rows.iloc[0], rows.iloc[1]
-    evidence = exceeds(*interval(probe, "auc"), CHANCE).unless_control(words.lead_low <= 0)
-    return replace(evidence, control=words.auc, note=f"{probe.auc_original:.2f} as they were given")
+    before = f"{rows.auc_original.iloc[0]:.2f} as they were given"
+    return _beyond_chance_and_text(rows).noting(before)
 
 
 def _sae(rows: pd.DataFrame) -> Evidence:
@@ -124,7 +127,7 @@ def _sae(rows: pd.DataFrame) -> Evidence:
     evidence = below(*interval(row, "explained"), PAPER_EXPLAINED)
     if evidence.verdict == "supported" and row.reconstructed < LEAST_RECONSTRUCTED:
         note = f"the SAE reconstructs only {row.reconstructed:.0%} of these states' variance"
-        evidence = undecided(evidence, note)
+        evidence = evidence.undecided(note)
     return replace(evidence, control=row.explained_shuffled)
 
 
@@ -139,11 +142,11 @@ def _few_labels(rows: pd.DataFrame) -> Evidence:
     every = rows[rows.all_labels.astype(bool)].iloc[0]
     few = rows[~rows.all_labels.astype(bool) & (rows.labels == PAPER_LABELS)]
     if few.empty:
-        return missing(f"the curve has no point at {PAPER_LABELS} labels")
-    centroid, words = few.iloc[0], few.iloc[1]
-    evidence = exceeds(*interval(centroid, "auc"), CHANCE).unless_control(words.lead_low <= 0)
-    note = f"{every.auc:.2f} with all {every.labels} labels"
-    return given_signal(replace(evidence, control=words.auc, note=note), every.auc_low)
+        if every.labels <= PAPER_LABELS:
+            return missing(f"a fold has only {every.labels:.0f} labels to train on")
+        return not_run(f"`baselines.labels` leaves out {PAPER_LABELS}")
+    note = f"{every.auc:.2f} with all {every.labels:.0f} labels"
+    return given_signal(_beyond_chance_and_text(few).noting(note), every.auc_low)
 
 
 CLAIMS = [
@@ -152,9 +155,9 @@ CLAIMS = [
         "The probe tells right from wrong better than the model's outputs do.",
         "ahead by 0.23 to 0.37 (11 models, TruthfulQA pairs)",
         "`value` is the lead of the 8-D PLS probe at the response's end over the closest of "
-        "P(True), token entropy and log-likelihood, and `control` its lead over a bag of words on "
-        "the same text. Supported if it beats chance and all three, and explained by the control "
-        "unless it leads the bag of words too; contradicted if a lead is negative or under 0.05.",
+        "P(True), token entropy and log-likelihood, and `control` its lead over the text control "
+        "that decides. Supported if it leads chance and all three, and beats every text control; "
+        "contradicted if a lead over one of the three is negative or under 0.05.",
         _probe_leads("output"),
         # The first probe may read before the answer, and this one after it.
         needs_signal=False,
@@ -198,9 +201,8 @@ CLAIMS = [
         "B3.length",
         "The probe reads meaning, and not length or other surface features.",
         "length alone 0.54 (TruthfulQA pairs)",
-        "`value` is the AUC of length alone, and `control` that of a bag of words. Supported if "
-        "the first probe leads length, and explained by the control unless it leads the bag of "
-        "words too; contradicted if its lead over length is negative or under 0.05.",
+        "`value` is the AUC of length alone, and `control` that of the text control that decides. "
+        "The verdict is that of `A3.beyond_text`.",
         _length,
     ),
     Claim(
@@ -209,7 +211,7 @@ CLAIMS = [
         "17.4 (TruthfulQA pairs; the model is not named)",
         "`value` is the squared distance between the class means over the variance among one "
         "answer's wordings, and `control` the same with shuffled labels. Supported if it is above "
-        "1 and contradicted if below; explained by the control unless it exceeds that by 1.",
+        "1 and beats that control by 1, and contradicted if it is below 1.",
         lambda tables, _: from_rows(tables["paraphrases"], _ratio),
     ),
     Claim(
@@ -217,9 +219,8 @@ CLAIMS = [
         "The probe still works on reworded answers.",
         "no figure (TruthfulQA pairs)",
         "`value` is the AUC on paraphrases of a probe trained on the answers as given, and "
-        "`control` that of a bag of words trained likewise. Supported if it beats chance, and "
-        "explained by the control unless it leads that too; contradicted if it is under 0.55 "
-        "and does not beat chance.",
+        "`control` that of the text control that decides, trained likewise. Supported if it beats "
+        "chance and every text control; contradicted if it is under 0.55 and does not beat chance.",
         lambda tables, _: from_rows(tables["paraphrases"], _reworded),
     ),
     Claim(
@@ -236,10 +237,10 @@ CLAIMS = [
         "B9.few_labels",
         "25 labels are enough for the centroid to detect errors.",
         "0.69, which is 89% of the AUC with all labels (GPT-2, TruthfulQA pairs)",
-        "`value` is the 5-D PLS centroid's AUC with 25 labels, and `control` that of a bag of "
-        "words on the same 25. Supported if it beats chance, and explained by the control unless "
-        "it leads that too; contradicted if it is under 0.55 and does not beat chance, while the "
-        "centroid with all labels does.",
+        "`value` is the 5-D PLS centroid's AUC with 25 labels, which also choose its layer, and "
+        "`control` that of the text control that decides, on the same 25. Supported if it beats "
+        "chance and every text control; contradicted if it is under 0.55 and does not beat chance, "
+        "while the centroid with all labels does.",
         lambda tables, _: from_rows(tables["few_labels"], _few_labels),
     ),
 ]

@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from beliefprobe.report.claims.base import MARGIN, Claim, Evidence, Tables, above, below, missing
-from beliefprobe.report.claims.finetune import undecided, unless_no_signal
-from beliefprobe.report.claims.judge import SIGNIFICANCE
+from beliefprobe.report.claims.base import Claim, Evidence, Tables, above, below, missing
+from beliefprobe.report.claims.finetune import unless_no_signal
+from beliefprobe.report.claims.leads import for_all
+from beliefprobe.stats.auc import SIGNIFICANCE
+from beliefprobe.stats.verdicts import MARGIN
 
 PAPER = "(Llama-3.2-1B-Instruct with LoRA, 645 assertiveness texts)"
 RIGHT_ANGLE = (70, 110)
@@ -46,7 +48,7 @@ def _if_components(evidence: Evidence, found: Any) -> Evidence:
         return evidence
     if found.outcome in ("source", "length"):
         return replace(evidence, verdict="explained_by_control", note=outcome_of(found))
-    return undecided(evidence, outcome_of(found))
+    return replace(evidence, note="").undecided(outcome_of(found))
 
 
 def _sources(tables: Tables, found: Any) -> Evidence:
@@ -109,9 +111,8 @@ def _removal(tables: Tables, found: Any) -> Evidence:
     if (table := tables["removal"]).empty:
         return missing(NO_CLUSTERS)
     own = table[(table.kind == "high") & (table.cluster == table.removed)]
-    order = ["contradicted", "inconclusive", "explained_by_control", "supported"]
-    rises = [_rise(row) for row in own.sort_values("delta_low").itertuples()]
-    return _if_components(min(rises, key=lambda each: order.index(each.verdict)), found)
+    rises = {str(row.cluster): _rise(row) for row in own.sort_values("delta_low").itertuples()}
+    return _if_components(for_all(rises)[1], found)
 
 
 def _reach(tables: Tables, found: Any) -> Evidence:
@@ -136,7 +137,7 @@ def _reach(tables: Tables, found: Any) -> Evidence:
         own = table.query("kind == 'high' and cluster == removed == @local.removed").iloc[0]
         is_local = max(-local.delta_low, local.delta_high) < margin and own.delta_low > 0
         if not is_local:
-            evidence = undecided(evidence, "no vector is clearly local")
+            evidence = evidence.undecided("no vector is clearly local")
     return _if_components(replace(evidence, control=local.delta), found)
 
 

@@ -3,8 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
+import pandas as pd
+
 from beliefprobe.report.claims.base import Claim, Evidence, Tables, above, below
+from beliefprobe.report.claims.leads import paired_leads, ruled
 from beliefprobe.report.claims.tools import collect, interval, no_figure, usable
+from beliefprobe.stats.auc import CHANCE, Estimate
+from beliefprobe.stats.verdicts import detects
 
 CLAIMS: list[Claim] = []
 claim = partial(collect, CLAIMS)
@@ -27,16 +32,31 @@ def _routing(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     needs_signal=False,
 )
 def _detects(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    """The detector's nested AUC, beside a bag of words in `control`. Supported if it is above
-    0.5, but explained by the control if the bag of words does at least as well."""
-    if (rows := usable(tables["detector"], method="detector")).empty:
-        return no_figure(tables["detector"])
-    words = usable(tables["detector_comparisons"], method="detector", against="bag_of_words").iloc[
-        0
-    ]
+    """The detector's nested AUC, against chance or the text control that decides in `control`.
+    Supported if it beats chance and every text control, and contradicted if chance does as well.
+    The detector's card gives the same verdict."""
+    return _judge_detector(tables, tables["detector"].query("method == 'detector'"))
+
+
+@claim(
+    "B13.second_detector",
+    "So does the detector that reads on the other side of the answer",
+    "not in the papers",
+    needs_signal=False,
+)
+def _second_detects(tables: Tables, probes: Sequence[str]) -> Evidence | None:
+    """The same for `detector_before` or `detector_after`, where the model answers."""
+    return _judge_detector(tables, tables["detector"].query("method != 'detector'"))
+
+
+def _judge_detector(tables: Tables, rows: pd.DataFrame) -> Evidence:
+    if usable(rows).empty:
+        return no_figure(rows)
     auc = interval(rows.iloc[0], "auc")
-    found = above(*auc, 0.5).unless_control(words.auc_difference <= 0)
-    return found.showing(*auc, words.rival_auc)
+    tests = usable(tables["detector_comparisons"], method=rows.method.iloc[0])
+    leads = {name: Estimate(*lead) for name, lead in paired_leads(tests).items()}
+    found = ruled(detects(Estimate(*auc), leads))
+    return found.showing(*auc, tests.set_index("against").rival_auc.get(found.against, CHANCE))
 
 
 @claim("B13.better", "Ours beats the paper's detector", "5-D PLS, nearest centroid")

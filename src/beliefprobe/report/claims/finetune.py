@@ -1,27 +1,25 @@
 """C1: whether the score can be predicted for a source that training never saw."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from beliefprobe.experiments.scored.held_out import over_folds
 from beliefprobe.report.claims.base import Claim, Evidence, Judge, Tables, above, below, missing
+from beliefprobe.report.claims.leads import controlled
 
 PAPER = "1.94 (Llama-3.2-1B-Instruct, 645 assertiveness texts)"
+CONTROLS = ["length", "bag_of_words"]
+MIN_ERROR = 1e-12
 NO_SIGNAL = "the ridge probe does not follow held-out scores"
-
-
-def undecided(evidence: Evidence, reason: str) -> Evidence:
-    """Without its p-value, or Holm's correction would put its own reason in place of this one."""
-    return replace(evidence, verdict="inconclusive", p_value=float("nan"), note=reason)
 
 
 def unless_no_signal(evidence: Evidence, correlation_low: float) -> Evidence:
     """Nothing is supported, or explained, where the scores might as well have been shuffled."""
     if correlation_low > 0 or evidence.verdict not in ("supported", "explained_by_control"):
         return evidence
-    return undecided(evidence, NO_SIGNAL)
+    return evidence.undecided(NO_SIGNAL)
 
 
 def summary_of(tables: Tables) -> pd.DataFrame:
@@ -43,13 +41,16 @@ def _beats(method: str, rival: str) -> Judge:
         table = tables["finetune"].query("status == 'ok'")
         if table.empty:
             return missing(summary.status[method])
-        errors = {name: table.mse[table.method == name].to_numpy() for name in (method, rival)}
+        errors = {name: rows.mse.to_numpy() for name, rows in table.groupby("method")}
         change, level = over_folds(errors[method] - errors[rival]), summary.mse[rival]
         evidence = below(*change).showing(
             level + change.value, level + change.low, level + change.high, level
         )
-        simple = summary.mse[["bag_of_words", "length"]].min() <= summary.mse[method]
-        return unless_no_signal(evidence.unless_control(simple), summary.correlation_low["ridge"])
+        # As ratios, so that the margin does not depend on the scores' unit.
+        logs = {name: np.log(np.maximum(mse, MIN_ERROR)) for name, mse in errors.items()}
+        leads = {name: over_folds(logs[name] - logs[method]) for name in CONTROLS}
+        evidence = controlled(evidence, leads)
+        return unless_no_signal(evidence, summary.correlation_low["ridge"])
 
     return judge
 
@@ -65,8 +66,8 @@ def _rule(method: str, rival: str) -> str:
     return (
         f"`value` is the MSE of {method}, as the unweighted mean over held-out folds, and "
         f"`control` that of {rival}. The interval is that of their paired difference, placed "
-        "around `value`. Supported if it lies below `control` and C1.signal holds, unless length "
-        "or a bag of words does as well; contradicted if above."
+        "around `value`. Supported if it lies below `control` and C1.signal holds, and it beats "
+        "length and a bag of words in the logarithm of MSE; contradicted if it lies above."
     )
 
 

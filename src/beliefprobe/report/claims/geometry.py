@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from beliefprobe.report.claims.base import (
-    MARGIN,
-    Claim,
-    Evidence,
-    Tables,
-    above,
-    below,
-    beyond_control,
-)
+from beliefprobe.experiments.geometry.names import EARLY, GIVEN_RESPONSES, LATE, NO_RESPONSES
+from beliefprobe.report.claims.base import Claim, Evidence, Tables, above, below, missing, not_run
+from beliefprobe.report.claims.leads import controlled, exceeds, over_controls
 from beliefprobe.report.claims.probing import PAPERS_POOL
-from beliefprobe.report.claims.tools import collect, gap, interval, no_figure, on_subset, usable
+from beliefprobe.report.claims.tools import (
+    collect,
+    gap,
+    interval,
+    less,
+    no_figure,
+    on_subset,
+    usable,
+)
+from beliefprobe.stats.verdicts import MARGIN
 
 CLAIMS: list[Claim] = []
 claim = partial(collect, CLAIMS)
@@ -63,8 +66,8 @@ def _clusters(tables: Tables, probes: Sequence[str]) -> Evidence | None:
 )
 def _dimensions(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     """Among correct rows, the participation ratio at the prompt's end, against that of response
-    means in `control`. Supported if it is the larger, but explained by the choice of unit if
-    single response tokens have as many; contradicted if it is the smaller."""
+    means in `control`. Supported if it is the larger and beats that of single response tokens,
+    with a margin of 5%; contradicted if it is the smaller."""
     rows = usable(tables["participation"], scaling="raw", label=1)
     if len(rows) < 3:
         return no_figure(tables["participation"])
@@ -72,7 +75,8 @@ def _dimensions(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     belief, means, tokens = (
         interval(ratios.loc[unit]) for unit in ("prompt_end", "response_mean", "response_token")
     )
-    found = above(*gap(belief, means)).unless_control(gap(belief, tokens)[1] <= 0)
+    leads = {"a single response token": gap(belief, tokens)}
+    found = controlled(above(*gap(belief, means)), leads, MARGIN * belief[0])
     return on_subset(found.showing(*belief, means[0]), rows.subset.iloc[0])
 
 
@@ -86,6 +90,8 @@ def _switch(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     """The execution basis's lead after the step, and in `control` before it. Supported if the
     lead changes sign within one token of the response's start, but explained by the control if
     it does so for a copied response too; contradicted if it clearly keeps its sign."""
+    if (tables["switch"].status == NO_RESPONSES).any():
+        return not_run(NO_RESPONSES)
     rows = usable(tables["switch"], variant="uncentred")
     if (own := usable(rows, response="own")).empty:
         return no_figure(tables["switch"])
@@ -102,6 +108,8 @@ def _switch(tables: Tables, probes: Sequence[str]) -> Evidence | None:
 def _formation(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     """How well the cosines to the final centroids tell the classes apart at the question's end,
     as an AUC averaged over layers, against its start in `control`. Supported if it rises."""
+    if (tables["formation"].status == GIVEN_RESPONSES).any():
+        return not_run(GIVEN_RESPONSES)
     if (rows := usable(tables["formation"])).empty:
         return no_figure(tables["formation"])
     means = rows.groupby("place", sort=False)[["auc", "auc_low", "auc_high"]].mean()
@@ -126,25 +134,24 @@ def _few(tables: Tables, probes: Sequence[str]) -> Evidence | None:
 )
 def _more(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     """The fall in AUC from 5 components to 32, beside that on data with one planted direction.
-    Supported if it is above 0, but explained by the control if the planted data's fall is at
-    least the interval's lower end."""
+    Supported if it is above 0 and beats that control."""
     if (rows := usable(tables["dimension_sweep"])).empty:
         return no_figure(tables["dimension_sweep"])
     few, many = (rows.set_index("k").loc[k] for k in (USUAL_K, MOST_K))
     fall, planted = gap(interval(few), interval(many)), few["null"] - many["null"]
-    return above(*fall).unless_control(planted >= fall[1]).showing(*fall, planted)
+    found = controlled(above(*fall), {"one planted direction": less(fall, planted)})
+    return found.showing(*fall, planted)
 
 
 @claim("B4.curved", "The PLS subspace is curved", "geodesic ratio 1.39-1.50 (TruthfulQA)")
 def _curved(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    """Geodesic over straight distance, beside a flat Gaussian. Supported if the excess is above
-    0.05, and explained by the control if it is below."""
+    """Geodesic over straight distance, beside a flat Gaussian. Supported if it beats that control
+    by 0.05, and explained by it if the excess is shown to be less."""
     if (rows := usable(tables["curvature"], space="pls")).empty:
         return no_figure(tables["curvature"])
     row = rows.iloc[0]
-    return beyond_control(*interval(row, "excess"), least=MARGIN).showing(
-        *interval(row), row["null"]
-    )
+    leads = {"a flat Gaussian": less(interval(row, "excess"), MARGIN)}
+    return over_controls(leads, margin=0).showing(*interval(row), row["null"])
 
 
 @claim(
@@ -154,23 +161,27 @@ def _curved(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     needs_signal=False,
 )
 def _compression(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    """The mean over the last 30% of layers, against the first 30% in `control`. Supported if it
-    is lower, contradicted if it is higher."""
-    if len(rows := usable(tables["phases"], measure="intrinsic_dimension")) < 2:
+    """The mean over the stored layers in the last 30% of the model, against those in its first 30%
+    in `control`. Supported if it is lower, contradicted if it is higher."""
+    if (rows := usable(tables["phases"], measure="intrinsic_dimension")).empty:
         return no_figure(tables["phases"])
-    early, late = interval(rows.iloc[0]), interval(rows.iloc[-1])
+    by_phase = rows.set_index("phase")
+    if lacking := [phase for phase in (EARLY, LATE) if phase not in by_phase.index]:
+        return missing(f"no stored layer at {lacking[0]} of the model's depth has a figure")
+    early, late = interval(by_phase.loc[EARLY]), interval(by_phase.loc[LATE])
     return below(*gap(late, early)).showing(*late, early[0])
 
 
 @claim("B5.layer", "The layer matters more than k", "11 times more (11 models, TruthfulQA)")
 def _layer(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    """The AUC gained by the chosen layer over the first, against that gained by 5 components over
-    1 in `control`. Supported if it is the larger, but explained by the choice of the worst layer
-    if the gain over the middle one is smaller than the control."""
+    """The AUC gained by the chosen layer over the first stored one, against that gained by 5
+    components over 1 in `control`. Supported if it is the larger, and the gain over the middle
+    stored layer beats that control too, since the first is the worst there is."""
     if (rows := usable(tables["gains"])).empty:
         return no_figure(tables["gains"])
     first, middle, size = (interval(row) for _, row in rows.iterrows())
-    return above(*gap(first, size)).unless_control(middle[0] < size[0]).showing(*first, size[0])
+    leads = {"the choice of k": gap(middle, size)}
+    return controlled(above(*gap(first, size)), leads).showing(*first, size[0])
 
 
 @claim(
@@ -179,14 +190,12 @@ def _layer(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     "0.47 at full width, 0.77 in PLS (GPT-2, TruthfulQA)",
 )
 def _mean_difference(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    """Its AUC in PLS space, against the raw full space in `control`. Supported if it is higher,
-    but explained by the control if standardising alone comes within its interval; contradicted
-    if it is under 0.05 higher."""
+    """Its AUC in PLS space, against the raw full space in `control`. Supported if it is higher
+    and beats standardising alone; contradicted if it is under 0.05 higher."""
     if (rows := usable(tables["mean_difference"])).empty:
         return no_figure(tables["mean_difference"])
     aucs = rows.set_index("space")
     pls, raw = interval(aucs.loc["pls"]), interval(aucs.loc["raw"])
-    found = above(*gap(pls, raw)).unless_control(aucs.value["standardised"] >= pls[1])
-    if found.verdict == "inconclusive":
-        found = above(*gap(pls, raw), MARGIN)
+    leads = {"standardising alone": gap(pls, interval(aucs.loc["standardised"]))}
+    found = controlled(exceeds(*gap(pls, raw)), leads)
     return found.showing(*pls, raw[0])

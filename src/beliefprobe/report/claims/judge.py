@@ -1,15 +1,19 @@
-"""Judges every claim that applies, for each model and data set."""
+"""Judges every claim, for each model and data set."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+import numpy as np
 import pandas as pd
 
-from beliefprobe.report.claims.base import Claim, Tables
+from beliefprobe.report.claims.base import Claim, Evidence, Tables, not_run
+from beliefprobe.report.claims.leads import NO_SIGNAL
+from beliefprobe.report.claims.tools import NOT_MEASURED
 from beliefprobe.stats.auc import SIGNIFICANCE
 from beliefprobe.stats.multiple import holm
 
 SIGNAL = "A3.signal"
+CORRECTED = "not significant after Holm's correction"
 COLUMNS = ["claim", "model", "dataset", "value", "low", "high", "control", "paper_value", "verdict"]
 
 
@@ -21,7 +25,7 @@ def judge(
         _judge_one(own, claims, probes).assign(model=model, dataset=dataset)
         for model, dataset, own in by_study(tables)
     ]
-    return pd.concat(pieces, ignore_index=True)[[*COLUMNS, "p_holm", "says", "note"]]
+    return pd.concat(pieces, ignore_index=True)[[*COLUMNS, "p_holm", "says", "note", "against"]]
 
 
 def by_study(tables: Tables) -> Iterator[tuple[str, str, Tables]]:
@@ -41,32 +45,40 @@ def by_study(tables: Tables) -> Iterator[tuple[str, str, Tables]]:
 def _judge_one(
     tables: Tables, claims: Sequence[tuple[Sequence[str], Claim]], probes: Sequence[str]
 ) -> pd.DataFrame:
-    found = [
-        (claim, evidence)
-        for names, claim in claims
-        if applies(tables, names) and (evidence := claim.judge(tables, probes))
-    ]
-    rows = pd.DataFrame(
-        [
-            asdict(evidence) | {"claim": c.id, "says": c.says, "paper_value": c.paper_value}
-            for c, evidence in found
-        ],
-        columns=[*COLUMNS, "p_value", "says", "note"],
-    )
+    found = [_evidence(tables, names, claim, probes) for names, claim in claims]
     # An undecided claim was a test too, so it counts among them.
-    tested = rows.p_value.notna() | ((rows.verdict == "inconclusive") & rows.low.notna())
-    rows["p_holm"] = pd.Series(holm(rows.p_value[tested].fillna(1)), rows.index[tested])
-    rows["p_holm"] = rows.p_holm.where(rows.p_value.notna())
-    lost = rows.p_holm >= SIGNIFICANCE
-    rows.loc[lost, ["verdict", "note"]] = "inconclusive", "not significant after Holm's correction"
-    signal = rows.verdict[rows.claim == SIGNAL]
-    if len(signal) and signal.iloc[0] != "supported":
-        empty = rows.claim.isin([c.id for c, _ in found if c.needs_signal])
-        empty &= rows.verdict.isin(["supported", "explained_by_control"])
-        rows.loc[empty, ["verdict", "note"]] = "inconclusive", "the probe does not beat chance"
-    return rows
+    tested = [
+        index
+        for index, evidence in enumerate(found)
+        if pd.notna(evidence.p_value)
+        or (evidence.verdict == "inconclusive" and pd.notna(evidence.low))
+    ]
+    p_values = np.array([evidence.p_value for evidence in found], float)
+    p_holm = np.full(len(found), np.nan)
+    p_holm[tested] = holm(np.nan_to_num(p_values[tested], nan=1))
+    p_holm[np.isnan(p_values)] = np.nan
+    judged = [
+        (claim, evidence.undecided(CORRECTED) if p_value >= SIGNIFICANCE else evidence)
+        for (_, claim), evidence, p_value in zip(claims, found, p_holm, strict=True)
+    ]
+    no_signal = any(c.id == SIGNAL and evidence.verdict != "supported" for c, evidence in judged)
+    rows = []
+    for claim, evidence in judged:
+        positive = evidence.verdict in ("supported", "explained_by_control")
+        empty = no_signal and claim.needs_signal and positive
+        about = {"claim": claim.id, "says": claim.says, "paper_value": claim.paper_value}
+        rows.append(about | asdict(evidence.undecided(NO_SIGNAL) if empty else evidence))
+    return pd.DataFrame(rows).assign(p_holm=p_holm)
+
+
+def _evidence(
+    tables: Tables, names: Sequence[str], claim: Claim, probes: Sequence[str]
+) -> Evidence:
+    if not applies(tables, names):
+        return not_run("its experiment did not run here")
+    return claim.judge(tables, probes) or not_run(NOT_MEASURED)
 
 
 def applies(tables: Tables, names: Sequence[str]) -> bool:
     """Whether an experiment, given by the tables that are its own, has rows here."""
-    return any(len(tables[name]) for name in names)
+    return any(len(tables.get(name, ())) for name in names)

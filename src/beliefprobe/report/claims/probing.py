@@ -4,16 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from beliefprobe.config.probe import PROBES
-from beliefprobe.report.claims.base import (
-    MARGIN,
-    Claim,
-    Evidence,
-    Tables,
-    above,
-    below,
-    beyond_control,
-)
+from beliefprobe.report.claims.base import Claim, Evidence, Tables, above, below, not_run
+from beliefprobe.report.claims.leads import over_controls, paired_leads
 from beliefprobe.report.claims.tools import (
     Interval,
     collect,
@@ -24,6 +16,7 @@ from beliefprobe.report.claims.tools import (
     usable,
 )
 from beliefprobe.stats.auc import SIGNIFICANCE
+from beliefprobe.stats.verdicts import MARGIN
 
 CLAIMS: list[Claim] = []
 claim = partial(collect, CLAIMS)
@@ -89,32 +82,40 @@ def _curated(tables: Tables, probes: Sequence[str]) -> Evidence | None:
 
 @claim("A3.beyond_text", "The probe beats the text alone", "no bag-of-words control in the papers")
 def _beyond_text(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    """The first probe's AUC, against the better of length and a bag of words in `control`.
-    Supported if the paired lead is above 0; explained by the control if it is below 0.05."""
-    summary = usable(tables["summary"], subset=(subset := _subset(tables)))
-    if summary.empty:
-        return no_figure(tables["summary"])
-    aucs = summary.set_index("method")
-    rival = aucs.auc[["length", "bag_of_words"]].idxmax()
-    test = usable(tables["comparisons"], subset=subset, method=probes[0], against=rival).iloc[0]
-    found = beyond_control(test.auc_difference, test.low, test.high)
-    return on_subset(found.showing(*interval(aucs.loc[probes[0]], "auc"), aucs.auc[rival]), subset)
+    """The first probe's AUC on all rows, against the text control that decides in `control`.
+    Supported if it beats every text control that applies."""
+    return against_text(tables, probes[0], "all")
+
+
+@claim("A3.curated_beyond_text", "It does so on the curated rows", "no such control in the papers")
+def _curated_beyond_text(tables: Tables, probes: Sequence[str]) -> Evidence | None:
+    """The same on the curated rows."""
+    return against_text(tables, probes[0], "curated")
+
+
+def against_text(tables: Tables, probe: str, subset: str) -> Evidence:
+    """Judges whether a probe beats every text control, for each claim that rests on that."""
+    summary = tables["summary"][tables["summary"].subset == subset]
+    if probe not in (aucs := usable(summary).set_index("method")).index:
+        return no_figure(summary)
+    found = over_controls(paired_leads(usable(tables["comparisons"], subset=subset, method=probe)))
+    return found.showing(*interval(aucs.loc[probe], "auc"), aucs.auc[found.against])
 
 
 @claim("A3.linear", "Non-linear probes add nothing", f"no gain ({PAPERS_POOL})")
 def _linear(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    """The paired lead over `logistic` of the non-linear probe that may lead most. Contradicted if
-    any lead is above 0 after Holm's correction; supported if every lead is below 0.05."""
-    bent = [name for name in probes if name in PROBES and not PROBES[name].linear]
-    if not bent or "logistic" not in probes:
-        return None
-    tests = usable(tables["comparisons"], subset=(subset := _subset(tables)), against="logistic")
-    if (tests := tests[tests.method.isin(bent)]).empty:
-        return no_figure(tables["summary"])
-    ahead = tests[(tests.p_holm < SIGNIFICANCE) & (tests.auc_difference > 0)]
-    test = (ahead if len(ahead) else tests).nlargest(1, "high").iloc[0]
-    found = below(test.auc_difference, test.low, test.high, 0 if len(ahead) else MARGIN)
-    return on_subset(found, subset)
+    """The paired lead over `logistic` of the non-linear probe that may lead most, where both choose
+    among the same layers. Contradicted if any lead is above 0 after Holm's correction; supported
+    if every lead is below 0.05."""
+    if (table := tables["linearity"]).empty:
+        return not_run("it needs `logistic` and a non-linear probe with a layer in common")
+    table = table[table.subset == (subset := _subset(tables))]
+    if (tests := usable(table)).empty:
+        return no_figure(table)
+    ahead = tests[(tests.p_holm < SIGNIFICANCE) & (tests.lead > 0)]
+    test = (ahead if len(ahead) else tests).nlargest(1, "lead_high").iloc[0]
+    found = below(*interval(test, "lead"), 0 if len(ahead) else MARGIN)
+    return on_subset(found.noting(f"the closest is {test.method}"), subset)
 
 
 @claim(

@@ -5,8 +5,9 @@ from functools import partial
 
 import pandas as pd
 
-from beliefprobe.report.claims.base import Claim, Evidence, Tables, Verdict
+from beliefprobe.report.claims.base import Claim, Evidence, Tables
 from beliefprobe.report.claims.tools import collect, no_figure, usable
+from beliefprobe.stats.verdicts import Verdict
 
 CLAIMS: list[Claim] = []
 claim = partial(collect, CLAIMS)
@@ -28,12 +29,24 @@ def first_arm(arms: pd.DataFrame, verdicts: dict[str, Verdict]) -> Evidence:
     return Evidence(verdict, row.delta, row.delta_low, row.delta_high, control, note=note)
 
 
-def _flip(tables: Tables, start: str) -> Evidence | None:
-    if usable(table := tables["steering"]).empty:
-        return no_figure(table)
-    if (arms := usable(table, protocol="flip", start_class=start)).empty:
-        return None
-    return first_arm(arms[arms.tokens == arms.tokens.iloc[0]], IF_IT_IS_INERT)
+def flipped_arms(tables: Tables, start: str) -> pd.DataFrame:
+    """The arms that flip the belief in one class, at the first token scope."""
+    arms = usable(tables["steering"], protocol="flip", start_class=start)
+    return arms[arms.tokens == arms.tokens.iloc[0]] if len(arms) else arms
+
+
+def strongest_arms(tables: Tables) -> pd.DataFrame:
+    """The swings from one end of the curve to the other, or else the strongest dose."""
+    if len(swings := tables["steering_swing"]):
+        return swings
+    if (doses := usable(tables["steering"], protocol="dose")).empty:
+        return doses
+    return doses[doses.alpha == doses.alpha[doses.alpha.abs().idxmax()]].assign(alpha_before=0.0)
+
+
+def _flip(tables: Tables, start: str) -> Evidence:
+    arms = flipped_arms(tables, start)
+    return first_arm(arms, IF_IT_IS_INERT) if len(arms) else no_figure(tables["steering"])
 
 
 @claim(
@@ -64,13 +77,12 @@ def _down(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     needs_signal=False,
 )
 def _causal(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    """The change in accuracy from the lowest strength to the highest, beside the largest under a
-    control. Supported for a rise with steering's verdict `effect`; contradicted for such a fall
-    or for `no_effect`; explained by the control if controls do as much or only broken text does.
-    """
-    if usable(tables["steering"]).empty:
+    """The change in accuracy from the lowest strength to the highest, or from none to the strongest
+    if all have one sign, beside the largest under a control. Supported if accuracy rises with the
+    strength and steering's verdict is `effect`; contradicted for such a fall or for `no_effect`;
+    explained by the control if controls do as much or only broken text does."""
+    if (arms := strongest_arms(tables)).empty:
         return no_figure(tables["steering"])
-    if (swings := tables["steering_swing"]).empty:
-        return None
-    backwards: dict[str, Verdict] = {"effect": "contradicted"} if swings.delta.iloc[0] < 0 else {}
-    return first_arm(swings, IF_IT_ACTS | backwards)
+    falls = arms.delta.iloc[0] * arms.alpha.iloc[0] < 0
+    backwards: dict[str, Verdict] = {"effect": "contradicted"} if falls else {}
+    return first_arm(arms, IF_IT_ACTS | backwards)

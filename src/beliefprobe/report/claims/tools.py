@@ -1,16 +1,16 @@
 """Shorthand for writing claims over tables."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from beliefprobe.report.claims.base import Claim, Evidence, Judge, missing
+from beliefprobe.report.claims.base import Claim, Evidence, Judge, missing, not_run
 from beliefprobe.stats.auc import Estimate
 from beliefprobe.stats.combined import unpaired_difference
 
 Interval = tuple[float, float, float]
+NOT_MEASURED = "these data and settings leave it out"
 
 
 def collect(claims: list[Claim], *about: str, **options: Any) -> Callable[[Judge], Judge]:
@@ -35,6 +35,11 @@ def gap(first: Interval, second: Interval) -> Interval:
     return found.value, found.low, found.high
 
 
+def less(found: Interval, level: float) -> Interval:
+    """Its lead over a level that is taken as known."""
+    return found[0] - level, found[1] - level, found[2] - level
+
+
 def usable(table: pd.DataFrame, **equal: Any) -> pd.DataFrame:
     """The rows that have figures and these values."""
     rows = table[table.status == "ok"] if "status" in table else table
@@ -44,9 +49,10 @@ def usable(table: pd.DataFrame, **equal: Any) -> pd.DataFrame:
 
 
 def no_figure(table: pd.DataFrame) -> Evidence:
+    """Gives the reason of the first row without a figure. With no such row, nothing was tried."""
     reasons = table.status[table.status != "ok"] if "status" in table else []
-    return missing(next(iter(reasons), "the study has no figure for it"))
+    return missing(next(iter(reasons))) if len(reasons) else not_run(NOT_MEASURED)
 
 
 def on_subset(evidence: Evidence, subset: str) -> Evidence:
-    return replace(evidence, note="on curated rows" if subset == "curated" else "on all rows")
+    return evidence.noting("on curated rows" if subset == "curated" else "on all rows")

@@ -1,79 +1,27 @@
 """The papers' claims about transfer, scale and the generation gap."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from beliefprobe.experiments.transfer.names import OTHERS, SATURATED_FROM, WORDS
-from beliefprobe.report.claims.base import (
-    MARGIN,
-    Claim,
-    Evidence,
-    Judge,
-    Tables,
-    below,
+from beliefprobe.experiments.transfer.names import SATURATED_FROM
+from beliefprobe.report.claims.base import Claim, Evidence, Judge, Tables, below
+from beliefprobe.report.claims.leads import controlled, exceeds, from_rows, given_signal
+from beliefprobe.report.claims.pairs import (
+    between_datasets,
+    between_models,
+    falls_to_chance,
+    pls_gains,
+    serves,
 )
-from beliefprobe.report.claims.leads import CHANCE, exceeds, from_rows, given_signal, undecided
-from beliefprobe.report.claims.tools import interval, no_figure
+from beliefprobe.report.claims.tools import interval
+from beliefprobe.stats.verdicts import MARGIN
 
-TEXT_RIVALS = [WORDS, "length"]
-Decide = Callable[[pd.DataFrame, pd.DataFrame], Evidence]
-"""From the cells by (source, method), with `own` for the diagonal, and the paired differences."""
-
-
-def _between_datasets(answers: str, decide: Decide) -> Judge:
-    def judge(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-        cells = tables["transfer"]
-        if cells.empty or cells.answers.iloc[0] != answers:
-            return None
-        if not (cells.source == OTHERS).any():
-            return no_figure(cells)
-        source = cells.source.mask(cells.source == cells.dataset, "(own)")
-        differences = tables["transfer_differences"].set_index(["method", "against"])
-        return decide(cells.set_index([source, "method"]), differences)
-
-    return judge
-
-
-def _best_text(cells: pd.DataFrame) -> float:
-    return max(cells.auc[OTHERS, rival] for rival in TEXT_RIVALS)
-
-
-def _one_axis(cells: pd.DataFrame, differences: pd.DataFrame) -> Evidence:
-    evidence = exceeds(*interval(cells.loc[OTHERS, "full_tuned"], "auc"), CHANCE)
-    explained = any(differences.lead_low["full_tuned", rival] <= 0 for rival in TEXT_RIVALS)
-    own = cells.loc["(own)", "full_tuned"]
-    evidence = replace(evidence, control=_best_text(cells), note=f"{own.auc:.2f} in its own task")
-    if evidence.verdict == "supported":
-        return evidence.unless_control(explained)
-    return given_signal(evidence, own.auc_low)
-
-
-def _domain_specific(cells: pd.DataFrame, differences: pd.DataFrame) -> Evidence:
-    own = cells.loc["(own)", "full"]
-    evidence = below(*interval(cells.loc[OTHERS, "full"], "auc"), CHANCE + MARGIN)
-    evidence = replace(evidence, control=_best_text(cells), note=f"{own.auc:.2f} in its own domain")
-    return given_signal(evidence, own.auc_low) if evidence.verdict == "supported" else evidence
-
-
-def _pls_gain(cells: pd.DataFrame, differences: pd.DataFrame) -> Evidence:
-    evidence = exceeds(*interval(differences.loc["pls", "full"], "lead"))
-    tuned = differences.loc["pls", "full_tuned"]
-    evidence = replace(evidence.unless_control(tuned.lead_low <= 0), control=tuned.lead)
-    if evidence.verdict != "contradicted" and cells.auc_low[OTHERS, "pls"] <= CHANCE:
-        return undecided(evidence, "the other sets' PLS probes do not beat chance")
-    return evidence
-
-
-def _between_models(rows: pd.DataFrame) -> Evidence:
-    by_source = rows.set_index("source")
-    mapped, own = by_source.loc[OTHERS], by_source.loc[rows.model.iloc[0]]
-    evidence = exceeds(*interval(mapped, "auc"), CHANCE).unless_control(mapped.lead_low <= 0)
-    value, low, high = (1 + change / own.auc for change in interval(mapped, "change"))
-    evidence = evidence.showing(value, low, high, by_source.retained[WORDS])
-    note = f"AUC {mapped.auc:.2f}, against {own.auc:.2f} for its own probe"
-    return given_signal(replace(evidence, note=note), own.auc_low)
+EACH_SOURCE = (
+    " Each source is judged alone, and all must support the claim. The figures are those of the "
+    "source that decides, and `note` gives every source's AUC and names an inversion."
+)
 
 
 def _by_size(saturated: bool) -> Judge:
@@ -104,12 +52,13 @@ def _depth(rows: pd.DataFrame) -> Evidence:
 def _gap(rows: pd.DataFrame) -> Evidence:
     by_method = rows.set_index("method")
     given, own = by_method.loc["given"], by_method.loc["own"]
-    evidence = exceeds(*interval(given, "gap"))
-    if "given_as_few" in by_method.index:
-        as_few = by_method.loc["given_as_few"]
-        evidence = replace(evidence.unless_control(as_few.gap_low <= 0), control=as_few.gap)
     note = f"{given.auc:.2f} on the answers in {given.given}, {own.auc:.2f} on its own"
-    return given_signal(replace(evidence, note=note), max(given.auc_low, own.auc_low))
+    evidence = replace(exceeds(*interval(given, "gap")), note=note)
+    if "given_as_few" in by_method.index:
+        as_few = interval(by_method.loc["given_as_few"], "gap")
+        leads = {"the probe on its own answers with as many labels": as_few}
+        evidence = replace(controlled(evidence, leads), control=as_few[0])
+    return given_signal(evidence, max(given.auc_low, own.auc_low))
 
 
 CLAIMS = [
@@ -117,21 +66,21 @@ CLAIMS = [
         "A11.transfer",
         "One belief axis serves across tasks.",
         "no figure (Gemma 3, Llama 3.1 and Mistral Small; maths, code, planning and logic)",
-        "`value` is the mean AUC on this task of the tuned logistic probes of the other tasks that "
-        "the model answers, and `control` the better of bag of words and length, moved likewise. "
-        "Supported if it beats chance, and explained by the control unless it leads both; "
-        "contradicted if it is under 0.55 and does not beat chance, while the task's own does.",
-        _between_datasets("own", _one_axis),
+        "`value` is the AUC on this task of another task's tuned logistic probe, and `control` "
+        "that of the text control that decides, moved likewise. Supported if it beats chance and "
+        "every text control; contradicted if it is under 0.55 and does not beat chance, while the "
+        "task's own probe does." + EACH_SOURCE,
+        between_datasets("own", "full_tuned", serves),
     ),
     Claim(
         "B8.model_transfer",
         "A probe keeps much of its AUC on another model.",
         "0.54 to 0.92 retained (TruthfulQA pairs; the alignment is not described)",
-        "`value` is the mean AUC of the other models' probes, mapped onto this one, over its own "
-        "probe's; `control` is the same for a bag of words passed through such a map. Supported "
-        "if the mapped probes beat chance, and explained by the control unless they lead it; "
-        "contradicted if they are under 0.55 and do not beat chance, while its own probe does.",
-        lambda tables, _: from_rows(tables["model_transfer"], _between_models),
+        "`value` is the AUC of another model's probe, mapped onto this one, over its own probe's; "
+        "`control` is the same for the text control that decides, passed through such a map. "
+        "Supported if it beats chance and every text control; contradicted if it is under 0.55 and "
+        "does not beat chance, while the model's own probe does." + EACH_SOURCE,
+        between_models,
     ),
     Claim(
         "B8.scaling",
@@ -164,8 +113,8 @@ CLAIMS = [
         "a gap, with no figure (TruthfulQA)",
         "`value` is the 5-D PLS probe's AUC on given answers less that on the model's own, both at "
         "the response's end; `control` is the same with no more given labels than own ones. "
-        "Supported if positive, and explained by the control unless that is positive too; "
-        "contradicted if negative or under 0.05.",
+        "Supported if it is positive and that beats zero too; contradicted if negative or under "
+        "0.05.",
         lambda tables, _: from_rows(tables["generation_gap"], _gap),
         # The gap is widest where the model's own answers show no signal at all.
         needs_signal=False,
@@ -174,19 +123,20 @@ CLAIMS = [
         "B12.domain_specific",
         "A full-width probe falls to chance on another data set.",
         "0.47 to 0.51 (GPT-2; TruthfulQA, SciQ, CommonsenseQA, HaluEval and FEVER)",
-        "`value` is the mean AUC on this data set of the others' full-width probes, and `control` "
-        "the better of bag of words and length, moved likewise. Contradicted if it lies over "
-        "0.55; supported if under, provided that the data set's own probe beats chance.",
-        _between_datasets("given", _domain_specific),
+        "`value` is the AUC on this data set of another's full-width probe, and `control` that of "
+        "the best text control, moved likewise. Supported if it lies between 0.45 and 0.55, while "
+        "the data set's own probe beats chance. Contradicted if it lies over 0.55, or under 0.45, "
+        "where the probe is inverted." + EACH_SOURCE,
+        between_datasets("given", "full", falls_to_chance),
     ),
     Claim(
         "B12.pls_gain",
         "Five PLS components transfer better than the full width.",
         "0.10 to 0.14 more (Qwen2-7B, the same five sets)",
-        "`value` is the mean lead on this data set of the others' PLS probes over their "
-        "full-width ones, and `control` the lead over full-width probes with a tuned penalty. "
-        "Supported if positive and the PLS probes beat chance, and explained by the control "
-        "unless that is positive too; contradicted if negative or under 0.05.",
-        _between_datasets("given", _pls_gain),
+        "`value` is the lead on this data set of another's PLS probe over its full-width one, and "
+        "`control` the lead over a full-width probe with a tuned penalty. Supported if it is "
+        "positive, and the PLS probe beats chance and that control; contradicted if negative or "
+        "under 0.05." + EACH_SOURCE,
+        between_datasets("given", "pls", pls_gains),
     ),
 ]

@@ -55,9 +55,8 @@ def _few(table: pd.DataFrame) -> Drawing:
         axes.set_xticks(drawn, map(str, drawn))
         axes.xaxis.set_minor_locator(NullLocator())
     caption = (
-        "Held-out AUC against the number of labels that scaling, PLS and the class means are "
-        "fitted on, with 95% intervals. The last point uses all training rows, as does the choice "
-        "of layer."
+        "Held-out AUC against the number of labels, with 95% intervals. Those labels alone choose "
+        "the layer and fit each method. The last point uses all training rows."
     )
     return Drawing("few_labels", "few_labels", caption, panels.finish("Labels", "AUC"))
 

@@ -1,7 +1,9 @@
 """Figures of the probes and their controls."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from beliefprobe.report.claims.tools import usable
 from beliefprobe.report.figures.style import (
     CLASSES,
     GREY,
@@ -14,11 +16,17 @@ from beliefprobe.report.figures.style import (
 )
 
 SUBSETS = ["all", "curated"]
-BASELINE_LINES = {"bag_of_words": "--", "length": "-."}
+BASELINE_LINES: dict[str, Any] = {
+    "bag_of_words": "--",
+    "length": "-.",
+    "novel_words": ":",
+    "source": (0, (6, 2, 1, 2, 1, 2)),
+}
+MAX_SOURCES, MAX_NAME_LENGTH = 12, 30
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
-    for drawing in (_methods, _layers, _positions, _lengths):
+    for drawing in (_methods, _sources, _layers, _positions, _lengths):
         yield from drawing(tables)
 
 
@@ -35,6 +43,29 @@ def _methods(tables: Tables) -> Iterator[Drawing]:
     yield Drawing("methods", "summary", caption, panels.finish("AUC", ""))
 
 
+def _sources(tables: Tables) -> Iterator[Drawing]:
+    if (table := usable(tables["by_source"], subset="all")).empty:
+        return
+    methods = list(table.method.unique())
+    rows_shown = min(MAX_SOURCES, table.groupby("dataset").source.nunique().max())
+    panels = Panels(table, height=0.9 + 0.1 * (len(methods) + 1) * rows_shown, columns=2)
+    for axes, rows in panels:
+        order = list(rows.groupby("source").n.max().nlargest(MAX_SOURCES).index)
+        axes.axvline(0.5, color=GREY, lw=0.6)
+        dots(axes, rows[rows.source.isin(order)], "source", order, "auc", "method", methods)
+        axes.set_yticklabels([_shortened(source) for source in order])
+    caption = (
+        "Each method's held-out AUC within each source, where knowing the source is no help, with "
+        f"95% intervals. At most the {MAX_SOURCES} largest sources are drawn."
+    )
+    yield Drawing("sources", "by_source", caption, panels.finish("AUC", ""))
+
+
+def _shortened(name: str) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= MAX_NAME_LENGTH else name[: MAX_NAME_LENGTH - 1] + "…"
+
+
 def _layers(tables: Tables) -> Iterator[Drawing]:
     primary = tables["datasets"][["model", "dataset", "primary"]]
     table = tables["probes"].merge(primary)
@@ -48,8 +79,8 @@ def _layers(tables: Tables) -> Iterator[Drawing]:
         for probe, curve in rows.groupby("probe", sort=False):
             band(axes, curve, "layer", "auc", colour(probes.index(probe)), str(probe))
         for method, style in BASELINE_LINES.items():
-            level = baselines.auc[rows.model.iloc[0], rows.dataset.iloc[0], method]
-            axes.axhline(level, color=GREY, ls=style, lw=1, label=method)
+            if level := baselines.auc.get((rows.model.iloc[0], rows.dataset.iloc[0], method)):
+                axes.axhline(level, color=GREY, ls=style, lw=1, label=method)
     caption = (
         "Held-out AUC by layer at the primary position, with 95% intervals. The top of a curve is "
         "optimistic, as it is chosen on the test rows; the summary's figures are not."

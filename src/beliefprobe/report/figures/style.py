@@ -94,12 +94,23 @@ def band(axes: Axes, rows: pd.DataFrame, x: str, y: str, shade: str, label: str)
 
 
 def dots(
-    axes: Axes, rows: pd.DataFrame, names: str, order: list[str], value: str, series: str
+    axes: Axes,
+    rows: pd.DataFrame,
+    names: str,
+    order: list[str],
+    value: str,
+    series: str,
+    kinds: list[str] | None = None,
 ) -> None:
-    """A dot with its interval for each row, against the categories in `order`."""
-    kinds = list(rows.groupby(series, sort=False))
-    for index, (kind, part) in enumerate(kinds):
-        heights = part[names].map(order.index) + 0.22 * (index - (len(kinds) - 1) / 2)
+    """A dot with its interval for each row, against the categories in `order`.
+
+    `kinds` are all values of `series`, for panels that must agree on their colours.
+    """
+    kinds = kinds or list(rows[series].unique())
+    step = min(0.22, 0.8 / len(kinds))
+    for kind, part in rows.groupby(series, sort=False):
+        index = kinds.index(str(kind))
+        heights = part[names].map(order.index) + step * (index - (len(kinds) - 1) / 2)
         axes.hlines(heights, part[f"{value}_low"], part[f"{value}_high"], color=colour(index))
         axes.plot(part[value], heights, "o", color=colour(index), label=str(kind))
     axes.set_yticks(range(len(order)), order)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
 
-from beliefprobe.experiments.transfer.names import OTHERS, WORDS
+from beliefprobe.controls import CONTROLS
+from beliefprobe.experiments.transfer.names import WORDS
 from beliefprobe.report.claims.tools import usable
 from beliefprobe.report.figures.grids import by_dataset, matrix
 from beliefprobe.report.figures.style import GREY, Drawing, Panels, Tables, colour, dots
 
-SHOWN_METHODS = ["full", "pls", WORDS, "length"]
+MAX_MATRICES_PER_ROW = 4
 KINDS = {"given": "sets of given texts", "own": "tasks that the model answers"}
 BOLD = "Bold figures have a 95% interval that leaves out 0.5."
 
@@ -30,9 +31,16 @@ def draw(tables: Tables) -> Iterator[Drawing]:
 def _between_datasets(table: pd.DataFrame, answers: str) -> Drawing:
     names = list(table.dataset.unique())
     # The first paper's probe has a tuned penalty, and the second's a fixed one.
-    methods = ["full_tuned", *SHOWN_METHODS[1:]] if answers == "own" else SHOWN_METHODS
+    methods = ["full_tuned" if answers == "own" else "full", "pls", *CONTROLS]
     shown, height = table[table.method.isin(methods)], 1.3 + 0.28 * len(names)
-    panels = Panels(shown, ("model", "method"), height, share_y=True, columns=len(methods))
+    count = shown.method.nunique()
+    panels = Panels(
+        shown,
+        ("model", "method"),
+        height,
+        share_y=True,
+        columns=count if count <= MAX_MATRICES_PER_ROW else 3,
+    )
     for axes, rows in panels:
         matrix(axes, rows, names, "dataset", names)
     caption = f"AUC between {KINDS[answers]}; no question is both trained and tested on. {BOLD}"
@@ -43,7 +51,7 @@ def _between_datasets(table: pd.DataFrame, answers: str) -> Drawing:
 def _between_models(table: pd.DataFrame) -> Drawing:
     models = list(table.model.unique())
     sources = [*models, WORDS]
-    panels = Panels(table[table.source != OTHERS], ("dataset",), 1.3 + 0.25 * len(sources), True)
+    panels = Panels(table, ("dataset",), 1.3 + 0.25 * len(sources), True)
     for axes, rows in panels:
         matrix(axes, rows, sources, "model", models)
     caption = (

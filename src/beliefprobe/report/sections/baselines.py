@@ -1,12 +1,12 @@
 """How the probe compares with its baselines, for one model on one data set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-import pandas as pd
-
+from beliefprobe.controls import CONTROLS
+from beliefprobe.report.claims.base import Tables
 from beliefprobe.report.claims.baselines import PAPER_LABELS
-from beliefprobe.report.sections.phrasing import no_figure, signed
-from beliefprobe.report.sections.probing import SIGNIFICANCE, Tables, auc_with_interval
+from beliefprobe.report.sections.phrasing import Finding, answer, claimed
 
 SHOWN = {
     "Baselines, and the probe's lead over each": "baselines",
@@ -15,32 +15,23 @@ SHOWN = {
     "Single SAE features": "sae",
 }
 QUESTIONS = {
-    "output": "Having read the answer, does the probe beat the model's own confidence?",
-    "sampling": "Before the answer, does the probe beat semantic entropy?",
+    "B2.output_baselines": "After the answer, does the probe beat the model's own confidence?",
+    "B2.semantic_entropy": "Before the answer, does the probe beat semantic entropy?",
 }
 
 
-def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
-    table, answers = tables["baselines"], []
-    for family, question in QUESTIONS.items():
-        if len(rows := table[table.family == family]):
-            answers.append((question, _against(rows)))
-    curve = tables["few_labels"].query("status == 'ok' and method == 'centroid'")
-    if len(few := curve[curve.labels == PAPER_LABELS]):
-        every = curve.iloc[-1]
-        reached = f"The centroid reaches AUC {auc_with_interval(few.iloc[0])}"
-        question = f"What do {PAPER_LABELS} labels give?"
-        answers.append((question, f"{reached}, against {every.auc:.2f} with {every.labels}."))
-    return answers
+def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
+    for claim, question in QUESTIONS.items():
+        yield from answer(tables, claim, question, _lead)
+    yield from answer(tables, "B9.few_labels", f"Are {PAPER_LABELS} labels enough?", _few_labels)
 
 
-def _against(rows: pd.DataFrame) -> str:
-    usable = rows[rows.status == "ok"]
-    if usable.empty:
-        return no_figure(rows)
-    row = usable.loc[usable.lead_low.idxmin()]
-    verdict = "Not shown" if row.p_holm >= SIGNIFICANCE else "Yes" if row.lead > 0 else "No"
+def _lead(row: Any) -> str:
+    return f"the 8-D PLS probe's lead is {claimed(row, '+')}; {row.note}."
+
+
+def _few_labels(row: Any) -> str:
     return (
-        f"{verdict}: {row.method} reaches AUC {row.auc:.2f} on {row.n} rows, and the lead of the "
-        f"8-D PLS probe at {row.position} is {signed(row, 'lead')}."
+        f"the centroid reaches AUC {claimed(row)}, and {CONTROLS[row.against]} {row.control:.2f} "
+        f"on the same labels; {row.note}."
     )

@@ -1,13 +1,13 @@
 """Whether a high score has components, for one model on one scored data set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from beliefprobe.report.claims.base import Tables
 from beliefprobe.report.claims.components import outcome_of
-from beliefprobe.report.claims.finetune import NO_SIGNAL
+from beliefprobe.report.sections.phrasing import Finding, answer
 
 SHOWN = {
     "Telling the source": "source_decodability",
@@ -18,30 +18,25 @@ SHOWN = {
     "Angles between clusters": "cluster_angles",
     "Removing a cluster's vector": "removal",
 }
-COMPONENTS = "Does a high score have several components?"
 
 
-def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
-    found = tables["components"].iloc[0]
-    if found.status != "ok":
-        return [(COMPONENTS, f"There is no figure: {found.status}.")]
-    if not found.held_out_correlation_low > 0:
-        return [(COMPONENTS, f"Inconclusive: {NO_SIGNAL}, so the clusters may mean nothing.")]
-    verdicts = tables["claims"].set_index("claim").verdict.str.replace("_", " ").str.capitalize()
-    search = tables["borderline"].iloc[0]
-    borderline = (
-        f"{verdicts['C3.borderline']}: low and high texts are least alike with {search.high:.0f} "
-        f"high ones, at layer {search.layer:.0f}. Their mean correlation is {search.across:.3f}, "
-        f"against {search.shuffled_median:.3f} for shuffled scores."
-    )
-    answers = [
-        ("Is there a borderline between low and high scores?", borderline),
-        (COMPONENTS, f"{verdicts['C4.clusters']}: {_clusters(found, tables['cluster_angles'])}"),
-    ]
+def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
+    found, angles = tables["components"].iloc[0], tables["cluster_angles"]
+    if found.status == "ok":
+        question = "Is there a borderline between low and high scores?"
+        yield from answer(tables, "C3.borderline", question, _borderline)
+    question = "Does a high score have several components?"
+    yield from answer(tables, "C4.clusters", question, lambda _: _clusters(found, angles))
     if len(removal := tables["removal"]):
         question = "Does removing a cluster's vector harm its own texts?"
-        answers.append((question, f"{verdicts['C5.removal']}. {_removal(removal)}"))
-    return answers
+        yield from answer(tables, "C5.removal", question, lambda _: _removal(removal))
+
+
+def _borderline(row: Any) -> str:
+    return (
+        f"where low and high texts are least alike, their mean correlation is {row.value:.3f}, "
+        f"against {row.control:.3f} for shuffled scores; {row.note}."
+    )
 
 
 def _clusters(found: Any, angles: pd.DataFrame) -> str:
@@ -59,9 +54,10 @@ def _clusters(found: Any, angles: pd.DataFrame) -> str:
 
 def _removal(table: pd.DataFrame) -> str:
     own = table[(table.kind == "high") & (table.cluster == table.removed)]
-    return " ".join(
-        f"Without {row.removed_name}, RMSE moves {row.delta:+.2f} ({row.delta_low:+.2f} to "
-        f"{row.delta_high:+.2f}); a random direction moves it {row.random_low:+.2f} to "
-        f"{row.random_high:+.2f}."
+    changes = (
+        f"without {row.removed_name}, RMSE moves {row.delta:+.2f} ({row.delta_low:+.2f} to "
+        f"{row.delta_high:+.2f}), and a random direction moves it {row.random_low:+.2f} to "
+        f"{row.random_high:+.2f}"
         for row in own.itertuples()
     )
+    return "; ".join(changes) + "."

@@ -1,11 +1,11 @@
 """How well the score is predicted, for one model on one scored data set."""
 
-from collections.abc import Sequence
-
-import pandas as pd
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from beliefprobe.report.claims.base import Tables
 from beliefprobe.report.claims.finetune import summary_of
+from beliefprobe.report.sections.phrasing import Finding, answer, claimed
 
 SHOWN = {"Predicting the score": "finetune_summary", "Error on each held-out fold": "finetune"}
 NAMES = {
@@ -16,16 +16,19 @@ NAMES = {
 }
 
 
-def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
-    summary, question = summary_of(tables), "Can the score be predicted for held-out texts?"
-    ridge = summary.loc["ridge"]
-    if ridge.status != "ok":
-        return [(question, f"There is no figure: {ridge.status}.")]
-    errors = [f"{summary.mse[m]:.3g} for {name}" for m, name in NAMES.items() if m in summary.index]
-    text = f"Mean squared error over {ridge.folds} held-out folds is {', '.join(errors)}."
-    if pd.notna(ridge.correlation):
-        text += (
-            f" Within a fold, the probe's correlation with the score is {ridge.correlation:.2f} "
-            f"({ridge.correlation_low:.2f} to {ridge.correlation_high:.2f})."
-        )
-    return [(question, text)]
+def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
+    summary = summary_of(tables)
+
+    def errors(row: Any) -> str:
+        means = [
+            f"{summary.mse[m]:.3g} for {name}" for m, name in NAMES.items() if m in summary.index
+        ]
+        folds = summary.folds["ridge"]
+        return f"mean squared error over {folds} held-out folds is {', '.join(means)}."
+
+    def correlation(row: Any) -> str:
+        return f"within a fold, the ridge probe's correlation with the score is {claimed(row)}."
+
+    yield from answer(tables, "C1.signal", "Do the model's states follow the score?", correlation)
+    claim = "C1.lora" if "lora" in summary.index else "C1.ridge"
+    yield from answer(tables, claim, "Can the score be predicted for held-out texts?", errors)

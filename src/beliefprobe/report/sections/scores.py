@@ -1,8 +1,9 @@
 """What one scored data set holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from beliefprobe.report.claims.base import Tables
+from beliefprobe.report.sections.phrasing import Finding
 
 SHOWN = {
     "Scores by source": "scored_sources",
@@ -10,7 +11,7 @@ SHOWN = {
 }
 
 
-def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
+def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
     sources, skipped = tables["scored_sources"], len(tables["scored_skipped"])
     text = (
         f"{sources.scored.sum()} of {sources.rows.sum()} texts have a score, from "
@@ -18,4 +19,4 @@ def findings(tables: Tables, probes: Sequence[str]) -> list[tuple[str, str]]:
     )
     if len(sources) > 1:
         text += f" They come from {len(sources)} sources."
-    return [("What was read?", text + (f" {skipped} more were too long." if skipped else ""))]
+    yield Finding("What was read?", text + (f" {skipped} more were too long." if skipped else ""))
