@@ -203,3 +203,14 @@ def test_a_label_for_the_models_own_answer_is_for_that_answer_alone(log):
     write_csv(log.sheet, label_sheet(examples()[:2].assign(p_correct=0.5)))
     log.type(correct=["", "no"])
     assert examples().label.tolist() == [pd.NA, 0, 1]
+
+
+@pytest.mark.parametrize("text", ["a\0b", "\r", '"', "key;id;correct\nyes", "\ufeff=1", "yes"])
+def test_no_text_in_a_row_passes_for_a_label_or_hides_one(log, text):
+    log.data = log.data.assign(q="Q" + text, a=[text, text, "", ""])
+    write_csv(log.sheet, label_sheet(log.rows().assign(p_correct=0.5)))
+    assert log.labels() == [None] * 4
+    write_csv(log.sheet, label_sheet(log.rows().assign(p_correct=0.5)).assign(correct="no"))
+    keep_typed_labels(log.study())
+    log.sheet.unlink()
+    assert log.labels() == [0] * 4

@@ -98,6 +98,21 @@ def test_a_second_run_has_nothing_to_do_and_imports_nothing_heavy(finished):
     assert not imported & {"torch", "sklearn"}
 
 
+def test_typed_labels_count_and_are_kept_at_no_cost_in_extraction(complete, tmp_path):
+    study = complete.copy(tmp_path / "study")
+    path, data = study.results / "tiny/claims/to_label.csv", study.folder / "claims.csv"
+    sheet, given = pd.read_csv(path, dtype=str), data.read_bytes()
+    sheet.assign(correct=["TRUE", "no", ""]).to_csv(path, sep=";", index=False)
+    assert not {"generate", "extract"} & job_counts(study.run()).keys()
+    labels = examples(study, "claims").set_index("id").label
+    assert labels[sheet.id].tolist() == [1, 0, pd.NA]
+    assert study.table("detector").query("dataset == 'claims'").n.item() == 116
+    kept = pd.read_csv(study.results / "typed_labels.csv", dtype=str)
+    assert (kept.id.tolist(), kept.correct.tolist()) == (sheet.id.tolist()[:2], ["yes", "no"])
+    assert set(pd.read_csv(path).key).isdisjoint(kept.key)
+    assert data.read_bytes() == given
+
+
 def test_show_marks_the_positions_read(finished):
     lines = finished.command("show", "4", "--dataset", "claims").splitlines()
     assert "label correct" in lines[0]
