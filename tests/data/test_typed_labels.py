@@ -38,7 +38,7 @@ class Log:
         write_csv(self.sheet, label_sheet(self.rows().assign(p_correct=0.5)))
 
     def study(self, name="log", **changes):
-        self.data.to_csv(self.folder / "log.csv", index=False)
+        self.data.to_csv(self.folder / "log.csv", index=False, lineterminator="\r\n")
         log = {"path": str(self.folder / "log.csv"), "columns": COLUMNS, "values": WORDS} | changes
         config = {"models": {"reader": {"source": "model"}}, "datasets": {name: log}}
         return read_study(config | {"results": str(self.folder / "results")})
@@ -105,6 +105,13 @@ def test_the_sheet_may_be_sorted_and_saved_as_spreadsheets_do(log, saving):
     assert log.labels() == [1, 0, None, 0]
     keep_typed_labels(log.study())
     assert set(pd.read_csv(log.kept).prompt) == {"'" + log.data.q[0]}
+
+
+def test_empty_columns_at_the_edge_of_the_sheet_are_nothing(log):
+    typed = log.typed(correct=["1", "0", "", "0"], x="", y="").rename(columns={"x": "", "y": ""})
+    typed.to_csv(log.sheet, index=False)
+    keep_typed_labels(log.study())
+    assert pd.read_csv(log.kept).notes.isna().tolist() == [True] * 3
 
 
 def test_the_sheet_may_be_saved_as_a_workbook(log):

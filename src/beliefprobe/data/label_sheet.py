@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from beliefprobe.data.files import read_file
 from beliefprobe.data.labels import YES_OR_NO, Labels, label_word
-from beliefprobe.data.records import Record, as_text, plain
+from beliefprobe.data.records import Record, plain
 from beliefprobe.errors import InputError
 
 if TYPE_CHECKING:
@@ -50,19 +50,27 @@ def read_sheet(path: Path, vocabularies: Sequence[Labels] = ()) -> list[Entry]:
     """
     known = KNOWN_COLUMNS | set(map(plain, _own_columns(vocabularies)))
     records = read_file(path, known, encoding=_encoding(path.read_bytes()))
-    names = list(records[0].cells) if records else []
-    # pandas saves its index as a first column without a name.
-    has_index = bool(names) and plain(names[0]) in ("", "unnamed:_0")
-    others = [name for name in names[has_index:] if plain(name) not in known]
-    for name in others:
-        _refuse_stray_labels(path, name, records, vocabularies)
-    entries = (_entry(record, others, vocabularies) for record in records)
+    added = [_added_cells(record, known) for record in records]
+    for column in zip(*added, strict=True):
+        _refuse_stray_labels(path, column[0][0], {text for _, text in column}, vocabularies)
+    entries = (
+        _entry(record, [text for _, text in cells], vocabularies)
+        for record, cells in zip(records, added, strict=True)
+    )
     return [entry for entry in entries if entry]
 
 
 def _own_columns(vocabularies: Sequence[Labels]) -> list[str]:
     columns = dict.fromkeys(labels.column for labels in vocabularies)
     return [column for column in columns if column and plain(column) not in KNOWN_COLUMNS]
+
+
+def _added_cells(record: Record, known: set[str]) -> list[tuple[str, str]]:
+    """The name and text of each cell in a column that the user added; several may lack a name."""
+    cells = record.written()
+    # pandas saves its index as a first column without a name.
+    has_index = plain(cells[0][0]) in ("", "unnamed:_0")
+    return [(name, cell.strip()) for name, cell in cells[has_index:] if plain(name) not in known]
 
 
 def _encoding(content: bytes) -> str:
@@ -76,13 +84,13 @@ def _encoding(content: bytes) -> str:
     return "latin-1"
 
 
-def _entry(record: Record, others: list[str], vocabularies: Sequence[Labels]) -> Entry | None:
+def _entry(record: Record, added: list[str], vocabularies: Sequence[Labels]) -> Entry | None:
     label = _label(record, vocabularies)
-    noted = ["notes", *others]
+    noted = ["notes"]
     if label is None:
         # A word such as `partial`, which `values` leaves unlabelled, is still the user's work.
         noted += ["correct", "wrong", *_own_columns(vocabularies)]
-    notes = "; ".join(filter(None, (record.text(name).strip() for name in noted)))
+    notes = "; ".join(filter(None, [*(record.text(name).strip() for name in noted), *added]))
     if label is None and not notes:
         return None
     key = record.text("key").strip().lower()
@@ -126,11 +134,10 @@ def _meanings(cell: str, if_yes: int, vocabularies: Sequence[Labels]) -> set[int
 
 
 def _refuse_stray_labels(
-    path: Path, column: str, records: list[Record], vocabularies: Sequence[Labels]
+    path: Path, column: str, cells: set[str], vocabularies: Sequence[Labels]
 ) -> None:
     """Labels in a column of another name would be taken for notes, and would not count."""
-    cells = {as_text(record.cells[column]).strip() for record in records} - {""}
-    if cells and all(_meanings(cell, 1, vocabularies) for cell in cells):
+    if any(cells) and all(_meanings(cell, 1, vocabularies) for cell in cells):
         raise InputError(
             f"{path}: the column '{column}' holds labels, but does not say whether a yes is a "
             "correct answer. Move them to 'correct'."

@@ -130,14 +130,19 @@ def _overview(job: Job, examples: pd.DataFrame, skipped: pd.DataFrame) -> dict[s
     }
     if any(missing.values()):
         job.say(", ".join(f"{n} {name.replace('_', ' ')}" for name, n in missing.items() if n))
-    overview["overlapping"] = overlapping = int(examples.overlapping.sum())
-    if overlapping:
+    overview["overlapping"] = report_overlap(job, examples)
+    answers = "own" if examples.generated.all() else "given" if examples.response.any() else "none"
+    return overview | missing | {"responses": answers, "primary": job.settings["primary"]}
+
+
+def report_overlap(job: Job, examples: pd.DataFrame) -> int:
+    """Says how many rows share text with another group, and returns that number."""
+    if overlapping := int(examples.overlapping.sum()):
         job.say(
             f"{overlapping} rows share text with another group, as linking them all would leave "
             "too few groups. Figures then hold for rows that overlap as these do, not for new text."
         )
-    answers = "own" if examples.generated.all() else "given" if examples.response.any() else "none"
-    return overview | missing | {"responses": answers, "primary": job.settings["primary"]}
+    return overlapping
 
 
 def brief(text: str, characters: int = SHOWN_CHARACTERS) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from beliefprobe.data.folds import assign_folds
-from beliefprobe.stages.examples import join
+from beliefprobe.stages.examples import join, report_overlap
 from beliefprobe.stages.job import Job
 
 # A smaller group is an author or a document, whose mean says more of its texts than of a source.
@@ -24,6 +24,7 @@ def run(job: Job) -> None:
     job.save("scored_skipped", skipped)
     job.save("scored_sources", _by_source(examples))
     counts = {"rows": len(examples), "correct": float("nan"), "cut_off": 0}
+    counts["overlapping"] = report_overlap(job, examples)
     job.save("datasets", pd.DataFrame([counts]))
     scores = examples.score
     job.say(f"{scores.count()} of {len(scores)} scored, from {scores.min():g} to {scores.max():g}")
