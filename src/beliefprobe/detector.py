@@ -22,7 +22,7 @@ from beliefprobe.detection.sentences import Sentence
 from beliefprobe.detection.watching import watching
 from beliefprobe.detection.wording import Reader
 from beliefprobe.errors import InputError, suggest
-from beliefprobe.lm.load import find_blocks
+from beliefprobe.lm.model import find_blocks, find_decoder
 from beliefprobe.positions import Layout
 
 Prompt = str | Mapping[str, Any]
@@ -120,7 +120,7 @@ class Detector:
                 on_sentence(sentence)
 
         config = model.config.get_text_config()
-        blocks = find_blocks(model.get_decoder(), config)
+        blocks = find_blocks(find_decoder(model), config)
         self._model.check(config, partial(witness.hooked, model, blocks))
         listener = Listener(self._scorer, self.reader.after, self._model.encoder.decode, report)
         with watching(model, partial(following, model, blocks, listener)):

@@ -167,7 +167,10 @@ def test_traced_token_confidence_is_the_models_own(complete):
 
 
 def test_card_table_and_claim_give_one_verdict(complete):
+    claims = complete.table("claims").set_index(["dataset", "claim"]).verdict
     for row in complete.table("detector").itertuples():
+        claim = "B13.detector" if row.method == "detector" else "B13.second_detector"
+        assert row.verdict == claims[row.dataset, claim]
         card = load(complete, f"{row.dataset}/{row.method}").card
         assert (card["verdict"], card["promise"]) == (row.verdict, row.promise)
         assert (card["status"] == "ok") == (row.verdict == "supported")

@@ -12,8 +12,8 @@ from beliefprobe.detection import witness
 from beliefprobe.detection.blank import blank_test, special_texts
 from beliefprobe.detection.saved import Card
 from beliefprobe.detection.wording import Reader
-from beliefprobe.lm.chat import Messages
-from beliefprobe.lm.load import LanguageModel, load_model
+from beliefprobe.lm.load import load_model
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.source import fetch
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.positions import Layout
@@ -28,17 +28,10 @@ class _OpenThoughtEncoder(Encoder):
     Some saved detectors were fitted on such tokens, as their witness shows.
     """
 
-    def encode(
-        self,
-        question: str,
-        messages: Messages,
-        text: str | None,
-        response: str | None,
-        *args: Any,
-        **kwargs: Any,
-    ) -> Layout:
+    def encode(self, *row: Any, **options: Any) -> Layout:
+        question, messages, text, response = row
         if text is not None or response is None:
-            return super().encode(question, messages, text, response, *args, **kwargs)
+            return super().encode(*row, **options)
         tokens = self.continuation(self.chat.render(messages), response)
         return self.with_response(super().encode(question, messages, None, None), tokens, None)
 
@@ -90,8 +83,9 @@ class DetectorModel:
 
     @cached_property
     def _lm(self) -> LanguageModel:
-        folder = self._folder
+        about, folder = self.card["model"], self._folder
+        fast_path = about.get("fast_path", True)
         with _LOADING:
-            lm = load_model(folder, self.card["model"]["dtype"], to_decode=False)
+            lm = load_model(folder, about["dtype"], to_decode=False, fast_path=fast_path)
         self.check(lm.config, partial(witness.captured, lm))
         return lm

@@ -10,7 +10,7 @@ from beliefprobe.detection.blank import is_blank
 from beliefprobe.detection.scorer import Scorer
 from beliefprobe.detection.sentences import Decode, sentence_spans
 from beliefprobe.lm.capture import Text, capture
-from beliefprobe.lm.load import LanguageModel
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.positions import Layout
 
 

@@ -15,7 +15,7 @@ from beliefprobe.detection.saved import Card
 from beliefprobe.errors import InputError
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.hooks import visiting
-from beliefprobe.lm.load import LanguageModel
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.tokens import Encoder
 
 QUESTION, ANSWER = "What is 17 + 25?", "It is 42, as any river stone knows."

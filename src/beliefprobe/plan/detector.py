@@ -89,9 +89,9 @@ def _export(
     planner: Planner, reading: Reading, timings: dict[str, str], inputs: dict[str, Any]
 ) -> Product:
     study, whole = planner.study, reading.workload
-    template = study.models[reading.model].chat_template_kwargs
+    options = study.models[reading.model].model_dump(include={"chat_template_kwargs", "fast_path"})
     settings = reading.model_spec | {
-        "about": asdict(whole.model) | {"dtype": whole.dtype, "chat_template_kwargs": template},
+        "about": asdict(whole.model) | {"dtype": whole.dtype} | options,
         "detectors": timings,
         "datasets": {
             name: study.datasets[name].model_dump(mode="json", exclude_unset=True)

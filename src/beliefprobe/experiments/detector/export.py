@@ -13,7 +13,7 @@ from beliefprobe.detection.saved import CARD, load_detector, save_detector
 from beliefprobe.detection.wording import describe_wording
 from beliefprobe.experiments.detector.fit import FIRST_FOLD
 from beliefprobe.lm.likelihood import token_chances
-from beliefprobe.lm.load import LanguageModel
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.stages.job import Job
 from beliefprobe.stages.job_model import load_job_model
