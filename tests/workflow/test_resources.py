@@ -1,6 +1,9 @@
+import errno
+import fcntl
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
@@ -25,7 +28,8 @@ def test_gpus_and_shards_follow_the_models_size():
         workload(70).generating()
 
 
-def test_concurrent_jobs_never_share_a_local_gpu(tmp_path):
+def test_concurrent_jobs_never_share_a_local_gpu_even_without_flock(tmp_path, monkeypatch):
+    monkeypatch.setattr(fcntl, "flock", Mock(side_effect=OSError(errno.ENOSYS, "no flock")))
     in_use, most, lock = set(), [0], threading.Lock()
 
     def job(count):

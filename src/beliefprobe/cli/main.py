@@ -96,6 +96,20 @@ def plan(
 
 
 @app.command()
+def doctor(
+    configfile: ConfigFile = DEFAULT_CONFIG,
+    config: Overrides = None,
+    profile: Annotated[Path | None, typer.Option(help="Check this profile's nodes.")] = None,
+    wait: Annotated[float, typer.Option(min=0, help="Minutes to wait for a node.")] = 5,
+) -> None:
+    """Check that this machine, or a cluster, can run a study: GPUs, disk, sandbox and models."""
+    from beliefprobe.cli.doctor import run_doctor
+
+    with as_message():
+        run_doctor(configfile, config or [], profile, wait)
+
+
+@app.command()
 def prune(
     configfile: ConfigFile = DEFAULT_CONFIG,
     config: Overrides = None,

@@ -18,7 +18,7 @@ GPU_BYTES_A_SECOND, GPU_FLOPS, LEAST_STEP_SECONDS = 3e11, 3e13, 0.04
 ROWS_DECODED_AT_ONCE = 48
 CPU_FLOPS = 1e10
 CHARACTERS_A_TOKEN = 3
-# So that a third attempt still fits a one-day limit.
+# Of a first attempt. The executor holds every attempt to the profile's `max_hours`.
 LONGEST_MINUTES = 8 * 60
 PROCESS_MB = 1500
 

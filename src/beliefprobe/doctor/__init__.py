@@ -1,0 +1,1 @@
+"""Checks that a machine can run a study, before the study spends time on it."""
