@@ -65,9 +65,8 @@ def test_keys_that_snakemakes_own_executor_would_ignore_are_refused(tmp_path):
 def test_on_linux_xgboost_shares_the_cuda_version_of_pypis_torch():
     ranges = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
     pins = (REPOSITORY / "envs/requirements.txt").read_text().splitlines()
+    linux = {"sys_platform": "linux"}
     for lines in (ranges, pins):
         wanted = [Requirement(line) for line in lines if line.startswith("xgboost")]
-        on_linux = [
-            r for r in wanted if not r.marker or r.marker.evaluate({"sys_platform": "linux"})
-        ]
+        on_linux = [r for r in wanted if not r.marker or r.marker.evaluate(linux)]
         assert [requirement.name for requirement in on_linux] == ["xgboost-cu13"]
