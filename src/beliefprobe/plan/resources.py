@@ -8,12 +8,11 @@ from math import ceil
 
 from beliefprobe.blocks import MOST_ROWS, block_count
 from beliefprobe.errors import InputError
+from beliefprobe.gpus import WEIGHTS_SHARE_OF_A_GPU
 from beliefprobe.plan.graph import Needs
 from beliefprobe.plan.machine import Machine
 from beliefprobe.plan.model_facts import ModelFacts
 
-# Beside the weights, a card holds the key-value cache and one pass's activations.
-WEIGHTS_SHARE_OF_A_GPU = 0.75
 GPU_BYTES_A_SECOND, GPU_FLOPS, LEAST_STEP_SECONDS = 3e11, 3e13, 0.04
 ROWS_DECODED_AT_ONCE = 48
 CPU_FLOPS = 1e10
