@@ -24,6 +24,8 @@ restart() {
   wait
 }
 trap restart USR1
+# Some clusters lose sight of a process whose parent has ended, and would never kill it.
+trap wait TERM
 
 # In the background, as bash runs no trap while a command is in the foreground.
 beliefprobe run "$@" --profile "${BELIEFPROBE_PROFILE:-profiles/slurm}" &

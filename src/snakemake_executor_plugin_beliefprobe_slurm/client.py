@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,11 +72,6 @@ class Slurm:
         return self.submit(
             [f"--job-name={name}", f"--output={pattern}", *options, f"--wrap={command}"]
         )
-
-    def try_out(self, options: Sequence[str]) -> None:
-        """Raises unless a job with these options could start, once there is room for it."""
-        with suppress(SlurmBusy):
-            self._call(["sbatch", "--test-only", "--wrap=true"], options)
 
     def jobs(self) -> dict[str, QueuedJob]:
         """Returns this user's jobs by id. Slurm forgets a job some time after its end."""

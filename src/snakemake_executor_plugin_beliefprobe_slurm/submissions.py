@@ -38,6 +38,11 @@ class Submission:
     last_seen: float = 0
 
     @property
+    def is_queued(self) -> bool:
+        """Whether it has not been seen to start."""
+        return self.state in ("WAITING", "PENDING")
+
+    @property
     def log(self) -> Path:
         return self.folder / f"{self.name}.{self.id}"
 
@@ -124,6 +129,7 @@ class Queue:
             submission.state, submission.reason = job.state, job.reason
             submission.last_seen = time.monotonic()
         if submission.state == "COMPLETED" or submission.receipt.exists():
+            submission.state = "COMPLETED"
             submission.end()
         elif not job:
             if time.monotonic() - submission.last_seen >= self.latency_seconds:

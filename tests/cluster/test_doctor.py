@@ -123,12 +123,12 @@ def test_a_missing_sandbox_fails_only_a_study_that_grades_code(tmp_path, monkeyp
     assert "Install bubblewrap" in needed.text
 
 
-def test_locks_that_do_not_hold_are_told_apart(tmp_path, monkeypatch):
+def test_a_lock_that_does_not_hold_fails_and_none_at_all_passes(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="does not reach other hosts"):
         folder.check_lock(tmp_path)
     monkeypatch.setattr(fcntl, "flock", Mock(side_effect=OSError(errno.ENOSYS, "Not implemented")))
-    with folder.locked(tmp_path), pytest.raises(InputError, match="has no flock"):
-        folder.check_lock(tmp_path)
+    with folder.locked(tmp_path):
+        assert "a lease file" in folder.check_lock(tmp_path)
 
 
 def test_without_hard_links_activations_need_twice_the_space(tmp_path, monkeypatch):

@@ -43,7 +43,8 @@ def test_plain_snakemake_runs_a_released_profile_in_a_folder_made_by_init(study,
 
 
 def test_the_workflow_submits_itself_and_outlives_its_time_limit(cluster, study, finished):
-    cluster.write_profile(study.folder, {"max_hours": 2, "slurm_account": "lab", "qos": "short"})
+    site = {"max_hours": 2, "slurm_account": "lab", "qos": "short"}
+    cluster.write_profile(study.folder, site, **{"set-resources": {"controls": {"runtime": 30}}})
     pause = {"/controls/\\w+/finished": "touch paused; until [ -e go ]; do sleep 0.2; done"}
     driver = study.command("submit", before=cluster.inside, faults=pause).split()[-1]
     slurm.wait_until((study.folder / "paused").exists)

@@ -9,9 +9,9 @@ from pathlib import Path
 from uuid import uuid4
 
 from beliefprobe.errors import InputError
+from beliefprobe.plan.lock import NO_FLOCK
 
 LOCK = "lock"
-REMEDY = "Set `results` to a folder on another file system."
 
 
 @contextmanager
@@ -24,19 +24,20 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def check_lock(folder: Path) -> str:
-    """Fails unless the lock that `locked` holds keeps this process out."""
+    """Fails if this process can take the lock that `locked` holds."""
     with (folder / LOCK).open("w") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return "A lock keeps a second run out."
         except OSError as error:
-            fault = f"This file system has no flock ({error.strerror})"
-        else:
-            fault = "A lock on this file system does not reach other hosts"
+            if error.errno not in NO_FLOCK:
+                raise
+            return "This file system has no flock, so a lease file keeps a second run out."
     raise InputError(
-        f"{fault}, so two runs could use one results folder. {REMEDY} Or ask the administrators "
-        "to mount it with locking, which Lustre calls `flock`."
+        "A lock on this file system does not reach other hosts, so two runs could use one results "
+        "folder. Move `results`, or ask the administrators for locks across hosts: Lustre's mount "
+        "option is `flock`, not `localflock`."
     )
 
 

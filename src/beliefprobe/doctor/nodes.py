@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from beliefprobe.doctor.checkup import Checkup, saved_findings
-from beliefprobe.doctor.findings import Finding, examine
-from snakemake_executor_plugin_beliefprobe_slurm.client import Slurm
+from beliefprobe.doctor.findings import Finding
 from snakemake_executor_plugin_beliefprobe_slurm.options import sbatch_options
-from snakemake_executor_plugin_beliefprobe_slurm.submissions import REMEDY, Queue, Submission
+from snakemake_executor_plugin_beliefprobe_slurm.submissions import Queue, Submission
 
-SECONDS_BETWEEN_POLLS = 3
+SECONDS_BETWEEN_POLLS = 2
 MINUTES, MINUTES_PER_MODEL = 5, 5
 
 
@@ -25,23 +24,32 @@ class Node:
     checkup: Checkup
     resources: Mapping[str, Any]
 
-    @property
-    def minutes(self) -> int:
-        return MINUTES + MINUTES_PER_MODEL * len(self.checkup.models)
-
 
 def examine_nodes(
     nodes: list[Node], queue: Queue, scratch: Path, wait_minutes: float
 ) -> dict[str, list[Finding]]:
     """Returns each node's findings. A job that has not started in `wait_minutes` is cancelled."""
-    submissions = [_submission(node, scratch) for node in nodes]
-    _await(submissions, queue, 60 * wait_minutes, 60 * max(node.minutes for node in nodes))
+    checkups = [_submission(node, scratch) for node in nodes]
+    # `sbatch --test-only` takes jobs that then pend for ever, so real ones try the limits.
+    largest = [
+        Submission(f"limits-{node.name}-{scratch.name}", "true", dict(node.resources), scratch)
+        for node in nodes
+    ]
+    deadline = time.monotonic() + 60 * wait_minutes
+    try:
+        while waited_for := [submission for submission in checkups if not submission.ended]:
+            queue.update([submission for submission in checkups + largest if not submission.ended])
+            for submission in waited_for:
+                _withdraw_if_late(submission, queue, deadline)
+            time.sleep(SECONDS_BETWEEN_POLLS)
+    finally:
+        queue.cancel(checkups + largest)
     return {
         node.name: [
-            examine("limits", _check_limits, queue.slurm, node, remedy=REMEDY),
-            *_findings(submission, _checkup_file(node, scratch), queue.latency_seconds),
+            _limits(large),
+            *_findings(checkup, _checkup_file(node, scratch), queue.latency_seconds),
         ]
-        for node, submission in zip(nodes, submissions, strict=True)
+        for node, checkup, large in zip(nodes, checkups, largest, strict=True)
     }
 
 
@@ -51,41 +59,37 @@ def _checkup_file(node: Node, scratch: Path) -> Path:
 
 def _submission(node: Node, scratch: Path) -> Submission:
     command = shlex.join(node.checkup.save(_checkup_file(node, scratch)))
-    resources = {**node.resources, "runtime": node.minutes}
+    minutes = MINUTES + MINUTES_PER_MODEL * len(node.checkup.models)
+    resources = {**node.resources, "runtime": minutes}
     return Submission(f"doctor-{node.name}-{scratch.name}", command, resources, scratch)
 
 
-def _await(
-    submissions: list[Submission], queue: Queue, seconds_to_start: float, seconds_to_run: float
-) -> None:
-    deadline = time.monotonic() + seconds_to_start
-    try:
-        while active := [submission for submission in submissions if not submission.ended]:
-            queue.update(active)
-            for submission in (submission for submission in active if not submission.ended):
-                queued = submission.state in ("WAITING", "PENDING")
-                if time.monotonic() > deadline + (0 if queued else seconds_to_run):
-                    queue.cancel([submission])
-                    submission.end(
-                        f"The job is still {submission.state} ({submission.reason or 'no reason'}) "
-                        "and has been withdrawn. If the cluster is busy, give a longer --wait."
-                    )
-            if not all(submission.ended for submission in active):
-                time.sleep(SECONDS_BETWEEN_POLLS)
-    finally:
-        queue.cancel(submissions)
+def _withdraw_if_late(submission: Submission, queue: Queue, start_by: float) -> None:
+    # Slurm ends a job that runs too long, but not one that it has suspended.
+    deadline = start_by + (0 if submission.is_queued else 60 * submission.resources["runtime"])
+    if not submission.ended and time.monotonic() > deadline:
+        queue.cancel([submission])
+        submission.end(
+            f"The job was still {submission.state} ({submission.reason or 'no reason given'}), "
+            "and has been withdrawn. If the cluster is busy, give a longer --wait."
+        )
 
 
-def _check_limits(slurm: Slurm, node: Node) -> str:
-    options = sbatch_options(node.resources)
-    slurm.try_out(options)
-    return f"Slurm would take {shlex.join(options)}."
+def _limits(largest: Submission) -> Finding:
+    asked = shlex.join(sbatch_options(largest.resources))
+    if largest.failure and largest.is_queued:
+        return Finding("limits", False, f"{largest.failure} It asked for {asked}.")
+    if not largest.id:
+        return Finding("limits", False, "The queue had no room to try them. Try again later.")
+    return Finding("limits", True, f"Slurm takes {asked}.")
 
 
 def _findings(submission: Submission, path: Path, latency_seconds: float) -> Iterator[Finding]:
-    ran = submission.state not in ("WAITING", "PENDING") or not submission.failure
+    if submission.is_queued:
+        yield Finding("job", False, str(submission.failure))
+        return
     last_written = submission.log if submission.failure else submission.receipt
-    if ran and not _appears(last_written, latency_seconds):
+    if not _appears(last_written, latency_seconds):
         yield Finding(
             "shared folder",
             False,
@@ -96,12 +100,10 @@ def _findings(submission: Submission, path: Path, latency_seconds: float) -> Ite
     if found := saved_findings(path):
         yield Finding("shared folder", True, "The node and this host see each other's files.")
     yield from found
-    if submission.failure and ran:
+    if submission.failure:
         said = " ".join(submission.log.read_text(errors="replace").splitlines()[-3:])
         remedy = "" if found else "The nodes must see this Python environment at the same path."
-        yield Finding("job", False, f"{submission.failure} Its last words: {said} {remedy}".strip())
-    elif submission.failure:
-        yield Finding("job", False, submission.failure)
+        yield Finding("job", False, f"{submission.failure} Its log ends: {said} {remedy}".strip())
 
 
 def _appears(path: Path, seconds: float) -> bool:

@@ -8,7 +8,9 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,8 @@ PRELOADED = [
     "zarr",
     "matplotlib.figure",
 ]
+# Starting a process polls all others, and a status that two threads read is 255 for the second.
+_children = threading.Lock()
 
 
 def job_environment(threads: int) -> dict[str, str]:
@@ -54,9 +58,12 @@ def forked(function: Callable[..., Any], *arguments: Any, threads: int | None = 
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(PRELOADED)
     process = context.Process(target=_enter, args=(function, arguments, threads))
-    process.start()
-    process.join()
-    return process.exitcode or 0
+    with _children:
+        process.start()
+    wait([process.sentinel])
+    with _children:
+        process.join()
+        return process.exitcode or 0
 
 
 def _enter(function: Callable[..., Any], arguments: tuple, threads: int | None) -> None:
