@@ -4,16 +4,14 @@ from collections import Counter
 
 import pandas as pd
 
+from beliefprobe.plan.audit import Audit
 from beliefprobe.plan.study import PlannedStudy
-from beliefprobe.stages.job import is_finished
 
 
 def print_plan(study: PlannedStudy) -> None:
     plan = study.plan
     jobs = Counter(task.rule for task in plan.tasks.values())
-    left = Counter(
-        t.rule for t in plan.tasks.values() if not is_finished(plan.work, t.stage, t.part)
-    )
+    left = Counter(plan.tasks[marker].rule for marker in Audit.of(plan).due)
     print_table([{"rule": rule, "jobs": n, "to do": left[rule]} for rule, n in jobs.items()])
     sizes = [
         each.workload.store_bytes(len(each.layers), len(each.positions)) for each in study.readings

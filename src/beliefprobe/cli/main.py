@@ -120,7 +120,7 @@ def prune(
     from beliefprobe.cli.workflow import planned
 
     with as_message():
-        prune_results(planned(configfile, config or []).plan, configfile, dry_run)
+        prune_results(planned(configfile, config or []).plan, configfile, dry_run, config or [])
 
 
 @app.command()
