@@ -83,3 +83,11 @@ def test_each_non_linear_probe_meets_the_logistic_one_at_their_common_layers(pla
     specs = plan(datasets=GIVEN, probes=probes).specs.values()
     (spec,) = (spec for spec in specs if "nonlinear" in spec["inputs"])
     assert spec["settings"]["layers"] == {"svc": [2]}
+
+
+def test_a_table_that_two_experiments_fill_is_published_with_the_rows_of_both(plan):
+    planned = plan(datasets=GIVEN, experiments=["detector"])
+    for table in ("summary", "by_source"):
+        stage = planned.published[f"tables/{table}.csv"][0].rpartition("/")[0]
+        assert planned.specs[stage]["settings"]["tables"] == [table]
+        assert len(planned.specs[stage]["inputs"]["sources"]) == 2

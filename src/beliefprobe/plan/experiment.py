@@ -12,7 +12,7 @@ Source = tuple[dict[str, str], Product]
 """A stage that saves pieces of tables, and the columns that say whose they are."""
 Probed = tuple[Reading, Probing]
 Subject = TypeVar("Subject", Probed, Reading)
-SHARED_TABLES = ("summary",)
+SHARED_TABLES = ("summary", "by_source")
 """Tables to which several experiments add rows."""
 
 

@@ -82,7 +82,8 @@ def _read_paraphrases(job: Job, lm: LanguageModel, encoder: Encoder, readout: Re
         template = source["text"] if isinstance(source["text"], str) else None
         prompt = (source["prompt"], json.loads(source["messages"]), template)
         responses = reworded(source["response"], job.settings["paraphrases"])
-        layouts = [encoder.encode(*prompt, response) for response in responses]
+        spans = json.loads(source["fields"])
+        layouts = [encoder.encode(*prompt, response, fields=spans) for response in responses]
         if not lm.context or all(len(each.token_ids) <= lm.context for each in layouts):
             kept.append(place)
             texts += [Text.at(each, ["response_end"]) for each in layouts]
