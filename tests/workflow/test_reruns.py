@@ -121,7 +121,7 @@ CHANGES = {
         | {"controls/tiny/claims", "controls/tiny/sums"},
     ),
     "a probe that is not used": (library("probes/svc.py", "-60", "-50"), set()),
-    "a library comment": (library("store.py", '"""Zarr', '# So.\n"""A Zarr'), set()),
+    "a library comment": (library("store.py", '"""Zarr act', '# So.\n"""Act'), set()),
     "a library message": (library("store.py", "is missing or cut short", "is gone"), set()),
     "a comment in a user's probe": (file("mine.py", "# Mine.\n" + PROBE), set()),
     "a touched model": (lambda config, folder: (folder / "model/config.json").touch(), set()),
