@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,9 @@ import pytest
 import tiny
 import yaml
 from transformers import GenerationConfig
+
+from beliefprobe import plugins
+from beliefprobe.plan import facts, start
 
 REPOSITORY = Path(__file__).parents[1]
 STOP_TOKENS = list(range(2, 18))
@@ -61,6 +65,18 @@ def claims(count=120):
             "is_true": pd.array([*labels[:-6], *[None] * 6], "Int8"),
         }
     )
+
+
+@contextmanager
+def errands_in_this_process():
+    def run_errands(work, errands):
+        for function, arguments in errands:
+            plugins.load(function)(Path(work), **arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (facts, start):
+            patch.setattr(module, "run_errands", run_errands)
+        yield
 
 
 def write_model(folder):

@@ -3,7 +3,9 @@ import subprocess
 
 import pytest
 import zarr
-from studies import CONFIG, Study, job_counts, require_tool
+from studies import CONFIG, GRADER, Study, job_counts, require_tool
+
+from beliefprobe.atomic import read_json
 
 KILL = "kill -9 0"
 
@@ -73,3 +75,51 @@ def test_going_back_and_forth_between_finished_configs_serves_each_ones_tables(f
         study.configure(probes={"logistic": {"C": strength}})
         study.run("results/tables/choices.csv")
         assert set(study.table("choices").setting) == {f'{{"C": {strength}}}'}
+
+
+def test_forced_work_is_computed_again_although_the_run_fails_and_a_plain_one_follows(tmp_path):
+    """The grader reads a file that no key can know of, as a judge behind an API would."""
+    only_sums = {"sums": CONFIG["datasets"]["sums"]}
+    study = Study.create(tmp_path, datasets=only_sums, layers=[2])
+    grader = GRADER.replace("== 0", f"== int(open('{tmp_path}/parity').read())")
+    (tmp_path / "grader.py").write_text(grader)
+    (tmp_path / "parity").write_text("0")
+    study.run()
+    before = study.table("datasets").iloc[0]
+    assert before.correct != before.wrong
+
+    def files():
+        return {path: path.stat().st_mtime_ns for path in study.results.rglob("*")}
+
+    untouched = files()
+    assert "extract" in job_counts(study.run("--dry-run", "--forceall"))
+    assert files() == untouched
+
+    (tmp_path / "parity").write_text("1")
+    faults = {r"/generate/\w+/1\.parquet": "kill -9 $PPID"}
+    output = study.run("--forcerun", "generate", faults=faults, succeeds=False)
+    assert "Outdated results" in output
+    assert "This report is outdated" in (study.results / "report.html").read_text()
+    assert study.table("datasets").iloc[0].correct == before.correct
+    assert read_json(study.results / "provenance.json")["status"] == "failed"
+
+    study.run()
+    assert study.table("datasets").iloc[0].correct == before.wrong
+    log = study.logs("generate")
+    assert (log.count("Started"), log.count("Saved block")) == (2, 3)
+    assert log.count("3 of 3 blocks to do") == 1
+    assert "outdated" not in (study.results / "report.html").read_text()
+    assert not (study.results / "OUTDATED.txt").exists()
+
+    # A published file is made again, and the record lists the jobs of earlier runs.
+    table = study.results / "tables/probes.csv"
+    content = table.read_text()
+    table.write_text(content[:50])
+    (study.results / "provenance.json").unlink()
+    assert job_counts(study.run()).keys() == {"present", "all"}
+    assert table.read_text() == content
+    jobs = read_json(study.results / "provenance.json")["jobs"]
+    (job,) = (job for job in jobs if job["rule"] == "generate")
+    wanted = {"model": "tiny", "dataset": "sums", "shard": "1of1", "status": "finished"}
+    assert wanted.items() <= job.items()
+    assert "path" in job

@@ -10,8 +10,6 @@ from beliefprobe.plan.graph import Plan
 from beliefprobe.plan.lock import lock
 from beliefprobe.plan.studies import STUDIES, StudyName, other_studies
 
-BOOKKEEPING = {STUDIES, "gpus"}
-
 
 def prune_results(
     plan: Plan, configfile: Path, dry_run: bool, overrides: Sequence[str] = ()
@@ -26,7 +24,7 @@ def prune_results(
     unused = [
         folder
         for folder in sorted(plan.work.glob("*/*/"))
-        if folder.parent.name not in BOOKKEEPING and str(folder.relative_to(plan.work)) not in used
+        if folder.parent.name != STUDIES and str(folder.relative_to(plan.work)) not in used
     ]
     stats = (path.stat() for folder in unused for path in folder.rglob("*") if path.is_file())
     size = sum({stat.st_ino: stat.st_size for stat in stats}.values())

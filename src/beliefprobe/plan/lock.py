@@ -3,13 +3,16 @@
 import atexit
 import errno
 import fcntl
+import json
 import os
 import socket
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from beliefprobe.atomic import read_json_if_whole
 from beliefprobe.errors import InputError
 
 NO_FLOCK = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP}
@@ -40,21 +43,39 @@ def _lease(path: Path) -> None:
             path.unlink()
     try:
         with path.open("x") as file:
-            file.write(f"{os.getpid()} on {socket.gethostname()}")
+            json.dump(_this_run(), file)
     except FileExistsError:
+        holder = read_json_if_whole(path)
+        who = f" (process {holder['process']} on {holder['host']})" if holder else ""
         raise InputError(
-            f"Another run is using {path.parents[1]} (process {path.read_text()}). Wait for it to "
-            f"end. If it was killed, wait {MAX_SECONDS_UNRENEWED // 60} minutes or delete {path}."
+            f"Another run is using {path.parents[1]}{who}. Wait for it to end. "
+            f"If it was killed, wait {MAX_SECONDS_UNRENEWED // 60} minutes or delete {path}."
         ) from None
     atexit.register(path.unlink, missing_ok=True)
     threading.Thread(target=_renew, args=[path], daemon=True).start()
 
 
+def _this_run() -> dict[str, Any]:
+    return {
+        "process": os.getpid(),
+        "host": socket.gethostname(),
+        "slurm_job": os.getenv("SLURM_JOB_ID"),
+        "restarts": int(os.getenv("SLURM_RESTART_COUNT", "0")),
+    }
+
+
 def _is_abandoned(path: Path) -> bool:
-    process, _, host = path.read_text().partition(" on ")
-    if host == socket.gethostname():
+    holder, this = read_json_if_whole(path) or {}, _this_run()
+    # Slurm starts a requeued job again only once it has ended, and perhaps on another host.
+    if (
+        holder
+        and holder["slurm_job"] == this["slurm_job"]
+        and holder["restarts"] < this["restarts"]
+    ):
+        return True
+    if holder.get("host") == this["host"]:
         try:
-            os.kill(int(process), 0)
+            os.kill(holder["process"], 0)
         except ProcessLookupError:
             return True
         except PermissionError:

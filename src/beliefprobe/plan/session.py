@@ -48,7 +48,10 @@ class Session:
     @cached_property
     def forced(self) -> set[str]:
         """Snakemake knows its options only once it has parsed the Snakefile."""
-        return forced_stages(self.plan, self.workflow.dag_settings)
+        # With --touch, forcing only says which outputs to touch.
+        return (
+            set() if self.workflow.touch else forced_stages(self.plan, self.workflow.dag_settings)
+        )
 
     @cached_property
     def audit(self) -> Audit:
