@@ -121,3 +121,10 @@ def test_erasure_reaches_the_answers_and_the_report(replan):
     assert "figures/erasure_generation.pdf" in page
     claims = pd.read_parquet(folders["claims"] / "claims.parquet")
     assert "B7.answers" in answered_claims(page, claims)
+
+
+def test_the_page_answers_on_flipped_belief_with_the_first_papers_claims(replan):
+    folders = finish(replan(steering=FITTED), *CHAIN, "tables", "claims", "figures", "report")
+    page = (folders["report"] / "report.html").read_text()
+    claims = pd.read_parquet(folders["claims"] / "claims.parquet")
+    assert answered_claims(page, claims) >= {"A6.inert_up", "A6.inert_down", "B6.causal"}

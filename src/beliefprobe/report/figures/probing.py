@@ -46,6 +46,8 @@ def _methods(tables: Tables) -> Iterator[Drawing]:
 def _sources(tables: Tables) -> Iterator[Drawing]:
     if (table := usable(tables["by_source"], subset="all")).empty:
         return
+    # Within one source, that control is a constant.
+    table = table[table.method != "source"]
     methods = list(table.method.unique())
     rows_shown = min(MAX_SOURCES, table.groupby("dataset").source.nunique().max())
     panels = Panels(table, height=0.9 + 0.1 * (len(methods) + 1) * rows_shown, columns=2)
