@@ -69,10 +69,8 @@ def _study(tables: Tables, sections: Sections, probes: Sequence[str]) -> dict[st
     shown = {}
     for names, section in sections:
         if applies(tables, names):
-            answers, count = (
-                list(section.findings(tables, probes)),
-                getattr(section, "HEADLINES", 0),
-            )
+            answers = list(section.findings(tables, probes))
+            count = getattr(section, "HEADLINES", 0)
             headlines, more = headlines + answers[:count], more + answers[count:]
             for title, name in section.SHOWN.items():
                 if len(rows := tables[name].dropna(axis=1, how="all")):
