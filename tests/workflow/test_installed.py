@@ -12,6 +12,7 @@ def test_the_wheel_carries_the_workflow_and_the_rag_starter_runs(tmp_path):
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index"]
     outside.call(*install, "--no-build-isolation", "--target", site, REPOSITORY)
     command, environment = site / "bin" / "beliefprobe", {"PYTHONPATH": str(site)}
+    assert (site / "snakemake_executor_plugin_beliefprobe_slurm" / "executor.py").exists()
     outside.call(command, "init", "study", "--rag", environment=environment)
 
     study = Study(tmp_path / "study")
@@ -34,5 +35,6 @@ def test_a_plan_runs_nothing_and_a_pilot_gives_rates(tmp_path):
     assert "4 probe jobs go out as 2 submissions" in study.command(
         "plan", "--profile", "profiles/slurm"
     )
-    assert not list(study.results.glob(".work/*/*/finished"))
+    # Planning reads the data sets, and does no more.
+    assert {path.parts[-3] for path in study.results.glob(".work/*/*/finished")} == {"rows"}
     assert re.search(r"sums +12 +\d+% +\d+% +\S+ to", study.command("plan", "--pilot", "12"))
