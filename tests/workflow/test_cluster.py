@@ -1,3 +1,4 @@
+import standin_gpus
 from studies import Study
 
 # Each of a data set's three shards notes its GPU, then waits there until all three have.
@@ -19,7 +20,7 @@ def test_slurm_gives_the_local_tables_despite_a_cancelled_job_and_a_failed_probe
         r"/generate/\w+/1\.parquet": CANCEL,
         r"/probe/\w+/2\.npz": "sleep 8; kill -9 $PPID",
     }
-    output = study.run("--profile", "profiles/slurm", before=cluster.inside, faults=faults)
+    output = study.run("--profile", "profiles/slurm", before=cluster.inside, faults=faults, environment=standin_gpus.environment())
 
     assert (study.results / "report.html").exists()
     assert study.tables() == finished.tables()
