@@ -20,7 +20,13 @@ def test_slurm_gives_the_local_tables_despite_a_cancelled_job_and_a_failed_probe
         r"/generate/\w+/1\.parquet": CANCEL,
         r"/probe/\w+/2\.npz": "sleep 8; kill -9 $PPID",
     }
-    output = study.run("--profile", "profiles/slurm", before=cluster.inside, faults=faults, environment=standin_gpus.environment())
+    output = study.run(
+        "--profile",
+        "profiles/slurm",
+        before=cluster.inside,
+        faults=faults,
+        environment=standin_gpus.environment(),
+    )
 
     assert (study.results / "report.html").exists()
     assert study.tables() == finished.tables()

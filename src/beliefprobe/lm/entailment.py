@@ -32,7 +32,7 @@ class Entailment:
         self.label = entailment_label(folder)
         # A text ends in its answer, so it is the start that may go.
         self.tokenizer = AutoTokenizer.from_pretrained(
-            folder, truncation_side="left", trust_remote_code=False
+            folder, truncation_side="left", split_special_tokens=True, trust_remote_code=False
         )
         with no_hub_code():
             self.model = AutoModelForSequenceClassification.from_pretrained(

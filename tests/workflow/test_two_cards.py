@@ -1,0 +1,78 @@
+"""A study with every experiment, under a real Slurm without a network, on stand-in cards."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+import scored_data
+import standin_gpus
+from studies import CONFIG, Study
+
+from beliefprobe.config.study import EXPERIMENTS
+
+COMMIT = "0123456789abcdef" * 2 + "01234567"
+EVERY_EXPERIMENT = {
+    "models": {"tiny": {"source": "lab/tiny", "dtype": "float32"}},
+    "datasets": {
+        "sums": CONFIG["datasets"]["sums"] | {"max_new_tokens": 40},
+        "claims": CONFIG["datasets"]["claims"],
+        "tone": {
+            "path": "tone.csv",
+            "columns": {"prompt": "text", "score": "tone", "group": "site"},
+        },
+    },
+    "shards": 1,
+    "layers": [1, 2],
+    "probes": {
+        "logistic": {"C": 1, "positions": "primary"},
+        "mlp": {"units": 8, "rate": 0.01, "epochs": 2, "layers": [2], "gpu": True},
+    },
+    "experiments": list(EXPERIMENTS),
+    "steering": {"problems": 12, "directions": ["logistic"], "controls": 1, "alphas": [-5, 5]},
+    "erasure": {"datasets": ["sums"], "problems": 12, "controls": 1, "planted": 1},
+    "geometry": {"traced": 40},
+    "baselines": {"datasets": ["sums"], "reread": 60, "sampled": 30, "samples": 2, "draws": 2},
+    "finetune": {"epochs": 1, "layer": 2, "learning_rate": 0.003},
+    "components": {"high": 30, "shuffles": 99, "controls": 2},
+}
+MODEL_RULES = {"generate", "extract", "steer", "trace", "export", "reread", "lora", "removal"}
+# The tiny model's 115 kB of weights fit in three quarters of the first, and not of the second.
+GPU_MEMORY_GB = {1: "0.0002", 2: "0.0001"}
+
+
+def downloaded(folder):
+    """Makes the study, with its model in the hub's cache as a download leaves it."""
+    study = Study.create(folder, **EVERY_EXPERIMENT)
+    scored_data.texts().to_csv(folder / "tone.csv", index=False)
+    repository = folder / "hub" / "models--lab--tiny"
+    shutil.move(folder / "model", repository / "snapshots" / COMMIT)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(COMMIT)
+    return study, {"HF_HUB_CACHE": str(folder / "hub")}
+
+
+@pytest.fixture(scope="module")
+def on_the_cpu(tmp_path_factory):
+    study, cache = downloaded(tmp_path_factory.mktemp("cpu"))
+    study.run(environment=cache | {"HF_HUB_OFFLINE": "1"})
+    return study
+
+
+@pytest.mark.parametrize("cards", [1, 2])
+def test_one_card_and_two_cards_give_the_cpus_tables(cards, cluster, on_the_cpu, tmp_path):
+    study, cache = downloaded(tmp_path / "study")
+    cluster.write_profile(study.folder, {"gpu_memory_gb": GPU_MEMORY_GB[cards]}, retries=0)
+    environment = cache | standin_gpus.environment()
+    study.run("--profile", "profiles/slurm", before=cluster.inside, environment=environment)
+
+    jobs = json.loads((study.results / "provenance.json").read_text())["jobs"]
+    on_the_model = [job for job in jobs if "path" in job]
+    assert {job["rule"] for job in on_the_model} >= MODEL_RULES
+    for job in on_the_model:
+        assert (job["path"], job["devices"]) == ("fast", [f"cuda:{n}" for n in range(cards)]), job
+    assert "the model itself on cuda" in study.logs("generate")
+    assert study.tables().keys() == on_the_cpu.tables().keys()
+    for name in (file.removesuffix(".csv") for file in study.tables()):
+        found, wanted = study.table(name), on_the_cpu.table(name)
+        pd.testing.assert_frame_equal(found, wanted, rtol=1e-2, atol=1e-2, obj=name)
