@@ -32,6 +32,7 @@ EVERY_EXPERIMENT = {
     "steering": {"problems": 12, "directions": ["logistic"], "controls": 1, "alphas": [-5, 5]},
     "erasure": {"datasets": ["sums"], "problems": 12, "controls": 1, "planted": 1},
     "geometry": {"traced": 40},
+    "transfer": {"given": {"sums": "claims"}},
     "baselines": {"datasets": ["sums"], "reread": 60, "sampled": 30, "samples": 2, "draws": 2},
     "finetune": {"epochs": 1, "layer": 2, "learning_rate": 0.003},
     "components": {"high": 30, "shuffles": 99, "controls": 2},
@@ -55,7 +56,7 @@ def downloaded(folder):
 @pytest.fixture(scope="module")
 def on_the_cpu(tmp_path_factory):
     study, cache = downloaded(tmp_path_factory.mktemp("cpu"))
-    study.run(environment=cache | {"HF_HUB_OFFLINE": "1"})
+    study.run("--cores", "1", environment=cache | {"HF_HUB_OFFLINE": "1"})
     return study
 
 
