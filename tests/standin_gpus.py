@@ -13,7 +13,6 @@ from unittest.mock import patch
 
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
 TESTS = Path(__file__).parent
 TOTAL_BYTES = 48 * 2**30
@@ -26,14 +25,24 @@ ACROSS_DEVICES = {
 COPYING_FACTORIES = {"tensor", "as_tensor", "asarray"}
 
 
+def tensors_in(values):
+    """As torch's own `tree_leaves`, which would take most of a tiny model's time."""
+    found = []
+    for value in values:
+        if isinstance(value, torch.Tensor):
+            found.append(value)
+        elif isinstance(value, list | tuple):
+            found += tensors_in(value)
+    return found
+
+
 def card_of(tensor):
     return getattr(tensor.untyped_storage(), "card", CPU)
 
 
 def put_on(card, result):
-    for tensor in tree_leaves(result):
-        if isinstance(tensor, torch.Tensor):
-            tensor.untyped_storage().card = card
+    for tensor in tensors_in([result]):
+        tensor.untyped_storage().card = card
     return result
 
 
@@ -47,7 +56,6 @@ class Cards(TorchFunctionMode):
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), getattr(function, "__name__", "")
-        tensors = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, torch.Tensor)]
         if function is torch.device and isinstance(args[0], int):
             return as_device(args[0])
         if name == "__get__" and not args[0].is_meta:
@@ -56,6 +64,7 @@ class Cards(TorchFunctionMode):
             return self._move(name, args, kwargs)
         if kwargs.get("device") is not None and function is not torch.device:
             return self._create(function, name, args, kwargs)
+        tensors = tensors_in([*args, *kwargs.values()])
         if not tensors or any(tensor.is_meta for tensor in tensors) or name in ACROSS_DEVICES:
             return function(*args, **kwargs)
         if name.startswith("_foreach_") or name.startswith("_fused_"):
@@ -69,7 +78,9 @@ class Cards(TorchFunctionMode):
         return put_on(card, function(*args, **kwargs))
 
     def _attribute(self, getter, tensor):
-        card, name = card_of(tensor), getattr(getter.__self__, "__name__", "")
+        if (name := getattr(getter.__self__, "__name__", "")) in ("shape", "dtype", "ndim"):
+            return getter(tensor)
+        card = card_of(tensor)
         facts = {"device": card, "is_cuda": card != CPU, "is_cpu": card == CPU}
         return facts[name] if name in facts else put_on(card, getter(tensor))
 
@@ -108,14 +119,13 @@ class Cards(TorchFunctionMode):
         if name in ("numpy", "__array__") and card != CPU and not kwargs.get("force"):
             raise TypeError(f"can't convert {card} device type tensor to numpy")
         if name in ("__getitem__", "__setitem__"):
-            indices = (leaf for leaf in tree_leaves(args[1]) if isinstance(leaf, torch.Tensor))
+            indices = tensors_in([args[1]])
             if any(card_of(index) not in (CPU, card) for index in indices):
                 raise RuntimeError(f"indices should be either on cpu or on {card}")
             # Assigning to a slice copies across devices; assigning at indices does not.
-            by_index = any(isinstance(leaf, torch.Tensor) for leaf in tree_leaves(args[1]))
-            if name == "__getitem__" or not by_index:
+            if name == "__getitem__" or not indices:
                 return card
-            tensors = [tensors[0], *(arg for arg in args[2:] if isinstance(arg, torch.Tensor))]
+            tensors = [tensors[0], *tensors_in(args[2:])]
         # A single number on the CPU may meet any device.
         cards = {card_of(tensor) for tensor in tensors if tensor.ndim or card_of(tensor) != CPU}
         if len(cards) > 1:

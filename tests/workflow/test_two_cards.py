@@ -29,7 +29,13 @@ EVERY_EXPERIMENT = {
         "mlp": {"units": 8, "rate": 0.01, "epochs": 2, "layers": [2], "gpu": True},
     },
     "experiments": list(EXPERIMENTS),
-    "steering": {"problems": 12, "directions": ["logistic"], "controls": 1, "alphas": [-5, 5]},
+    "steering": {
+        "problems": 12,
+        "directions": ["logistic"],
+        "controls": 1,
+        "alphas": [5],
+        "flip": ["last_prompt"],
+    },
     "erasure": {"datasets": ["sums"], "problems": 12, "controls": 1, "planted": 1},
     "geometry": {"traced": 40},
     "transfer": {"given": {"sums": "claims"}},
@@ -56,14 +62,14 @@ def downloaded(folder):
 @pytest.fixture(scope="module")
 def on_the_cpu(tmp_path_factory):
     study, cache = downloaded(tmp_path_factory.mktemp("cpu"))
-    study.run("--cores", "1", environment=cache | {"HF_HUB_OFFLINE": "1"})
+    study.run(environment=cache | {"HF_HUB_OFFLINE": "1"})
     return study
 
 
 @pytest.mark.parametrize("cards", [1, 2])
 def test_one_card_and_two_cards_give_the_cpus_tables(cards, cluster, on_the_cpu, tmp_path):
     study, cache = downloaded(tmp_path / "study")
-    cluster.write_profile(study.folder, {"gpu_memory_gb": GPU_MEMORY_GB[cards]}, retries=0)
+    cluster.write_profile(study.folder, {"gpu_memory_gb": GPU_MEMORY_GB[cards]}, retries=0, cores=1)
     environment = cache | standin_gpus.environment()
     study.run("--profile", "profiles/slurm", before=cluster.inside, environment=environment)
 

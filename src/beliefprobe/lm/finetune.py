@@ -20,6 +20,7 @@ from beliefprobe.errors import InputError
 from beliefprobe.lm.adapter import Base
 from beliefprobe.lm.capture import Text, run_to_deepest
 from beliefprobe.lm.checkpoint import read_config
+from beliefprobe.lm.hub_code import no_hub_code
 from beliefprobe.lm.intervene import Editor
 from beliefprobe.lm.memory import within_memory
 from beliefprobe.lm.model import LanguageModel
@@ -58,7 +59,10 @@ class Trainer:
         if lm.device.type == "cuda":
             lm.batch.full_share = GPU_BATCH_SHARE
         torch.manual_seed(schedule.seed)
-        self.adapted: Any = get_peft_model(lm.model, _lora_config(lm, head.layer, schedule.rank))
+        # peft imports bitsandbytes where it is installed, which would fetch a kernel.
+        with no_hub_code():
+            config = _lora_config(lm, head.layer, schedule.rank)
+            self.adapted: Any = get_peft_model(lm.model, config)
         adapter: Tensors = {n: p for n, p in lm.model.named_parameters() if p.requires_grad}
         own = {"weight": head.weight.requires_grad_(), "bias": head.bias.requires_grad_()}
         self.trained = adapter | own

@@ -4,6 +4,7 @@ transformers, bitsandbytes and others fetch compiled kernels through the `kernel
 model is loaded. Nodes without a network then fail, and some of those kernels have no gradient.
 """
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,10 @@ from typing import Any, NoReturn
 from transformers.integrations import hub_kernels
 
 _lock = RLock()
+# bitsandbytes would tell the user to install what we have just refused on purpose.
+logging.getLogger("bitsandbytes.backends.cpu.ops").addFilter(
+    lambda record: "beliefprobe runs no code" not in record.getMessage()
+)
 
 
 @contextmanager
@@ -32,4 +37,4 @@ def no_hub_code() -> Iterator[None]:
 
 
 def _refuse(repository: str, *_: Any, **__: Any) -> NoReturn:
-    raise ImportError(f"beliefprobe runs no code from the hub, such as {repository}.")
+    raise ImportError(f"beliefprobe runs no code from the hub, such as {repository}")

@@ -34,6 +34,9 @@ if "STANDIN_GPUS" in os.environ and int(os.environ.get("BELIEFPROBE_GPUS", "0"))
     sys.path.append(os.environ["STANDIN_GPUS"])
     import standin_gpus
 
+    # On seeing a card, it would call into parts of torch that a CPU build lacks.
+    sys.modules["bitsandbytes"] = None
+
     cards = standin_gpus.gpus(len(os.environ["CUDA_VISIBLE_DEVICES"].split(",")))
     cards.__enter__()
     atexit.register(cards.__exit__, None, None, None)
