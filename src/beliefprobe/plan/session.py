@@ -48,10 +48,10 @@ class Session:
     @cached_property
     def forced(self) -> set[str]:
         """Snakemake knows its options only once it has parsed the Snakefile."""
-        # With --touch, forcing only says which outputs to touch.
-        return (
-            set() if self.workflow.touch else forced_stages(self.plan, self.workflow.dag_settings)
-        )
+        if self.workflow.touch:
+            # Forcing then only says which outputs to touch.
+            return set()
+        return forced_stages(self.plan, self.workflow.dag_settings)
 
     @cached_property
     def audit(self) -> Audit:

@@ -66,4 +66,4 @@ def other_studies(plan: Plan, name: StudyName) -> dict[Path, tuple[StudyName, li
 
 def _is_deleted(file: Path, other_places: list[str]) -> bool:
     """The study's folder or the results may have moved, so the file is sought relative to each."""
-    return file.parent.is_dir() and not any(map(os.path.exists, [file, *other_places]))
+    return file.parent.is_dir() and not any(map(os.path.exists, [str(file), *other_places]))

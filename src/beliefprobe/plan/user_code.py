@@ -138,7 +138,7 @@ def _locations(top: str, folders: list[Path]) -> list[Path]:
     spec = spec or PathFinder.find_spec(top, list(map(str, folders)))
     if not spec:
         return []
-    return [Path(place) for place in spec.submodule_search_locations or [spec.origin] if place]
+    return list(map(Path, spec.submodule_search_locations or filter(None, [spec.origin])))
 
 
 def _is_installed(path: Path) -> bool:
