@@ -8,6 +8,7 @@ import zarr
 from sklearn.metrics import roc_auc_score
 from studies import CONFIG, STOP_TOKENS, claims, job_counts
 
+from beliefprobe.controls import CONTROLS
 from beliefprobe.positions import POSITIONS
 from beliefprobe.stages.layouts import layout_of
 
@@ -98,9 +99,13 @@ def test_a_second_run_has_nothing_to_do_and_imports_nothing_heavy(finished):
     assert not imported & {"torch", "sklearn"}
 
 
-def test_typed_labels_count_and_are_kept_at_no_cost_in_extraction(complete, tmp_path):
+def test_typed_labels_and_a_source_count_at_no_cost_in_extraction(complete, tmp_path):
     study = complete.copy(tmp_path / "study")
     path, data = study.results / "tiny/claims/to_label.csv", study.folder / "claims.csv"
+    claims().assign(writer=np.resize(list("aabb"), 120)).to_csv(data, index=False)
+    plain = CONFIG["datasets"]["claims"]
+    sourced = plain | {"columns": plain["columns"] | {"source": "writer"}}
+    study.configure(datasets={"claims": sourced}, experiments=["detector"])
     sheet, given = pd.read_csv(path, dtype=str), data.read_bytes()
     sheet.assign(correct=["TRUE", "no", ""]).to_csv(path, sep=";", index=False)
     assert not {"generate", "extract"} & job_counts(study.run()).keys()
@@ -111,6 +116,8 @@ def test_typed_labels_count_and_are_kept_at_no_cost_in_extraction(complete, tmp_
     assert (kept.id.tolist(), kept.correct.tolist()) == (sheet.id.tolist()[:2], ["yes", "no"])
     assert set(pd.read_csv(path).key).isdisjoint(kept.key)
     assert data.read_bytes() == given
+    within = study.table("by_source").query("subset == 'all'").groupby("method").n.sum()
+    assert within.to_dict() == dict.fromkeys(["logistic", "detector", *CONTROLS], 116)
 
 
 def test_show_marks_the_positions_read(finished):
