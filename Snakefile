@@ -1,6 +1,6 @@
 from snakemake.utils import min_version
 
-from beliefprobe.plan.site import take_site_literally
+from beliefprobe.engine.site import take_site_literally
 
 min_version("9.27")
 take_site_literally(workflow)

@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks.meters import PeakMemory
 
 Run = Callable[[], Any]
-SECONDS_A_ROUND = 6
+SECONDS_PER_ROUND = 6
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def measure(case: Case) -> dict[str, Any]:
                 results[name] = run()
                 best[name] = min(best[name], time.perf_counter() - start)
             peaks[name] = max(peaks.get(name, 0), memory.megabytes)
-        if time.perf_counter() - began > SECONDS_A_ROUND * case.rounds:
+        if time.perf_counter() - began > SECONDS_PER_ROUND * case.rounds:
             break
     if case.steadier:
         best = {name: case.steadier(name) for name in runs}

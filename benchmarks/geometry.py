@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from beliefprobe.config.geometry import GeometrySettings
 from beliefprobe.config.probe import PROBES
-from beliefprobe.experiments.geometry.measure import measure
+from beliefprobe.experiments.geometry.geometry import measure
 from beliefprobe.experiments.geometry.scope import Scope
+from beliefprobe.experiments.geometry.settings import GeometrySettings
 from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, SAMPLED_TOKENS, Traces
 from beliefprobe.probes import logistic
 from beliefprobe.probes.base import settings_of

@@ -16,7 +16,7 @@ from torch import nn
 from xgboost import XGBClassifier
 
 from beliefprobe.probes.base import Setting
-from beliefprobe.probes.design import Design
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.mlp import BATCH_ROWS, validation_rows
 
 CORES = os.cpu_count() or 1
@@ -71,7 +71,7 @@ class TorchMlp(ClassifierMixin, BaseEstimator):
         return self.net_(torch.tensor(X)).detach().numpy()[:, 0]
 
 
-def grid_search(name: str, settings: list[Setting], features: np.ndarray, design: Design) -> Any:
+def grid_search(name: str, settings: list[Setting], features: np.ndarray, design: CVSplit) -> Any:
     """Each setting's mean AUC over the folds, with a process for each core."""
     scale, logistic = ("scale", StandardScaler()), ("probe", LogisticRegression(max_iter=1000))
     steps = {

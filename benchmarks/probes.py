@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from beliefprobe.config.probe import PROBES, Grid
 from beliefprobe.probes.base import settings_of
-from beliefprobe.probes.design import Design
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import held_out_scores
 from benchmarks.case import Case, require
 from benchmarks.peers import CORES, grid_search
@@ -30,7 +30,7 @@ SIZES: dict[str, dict[tuple[int, int], Grid]] = {
 }
 
 
-def activations(rows: int, width: int, seed: int = 0) -> tuple[np.ndarray, Design]:
+def activations(rows: int, width: int, seed: int = 0) -> tuple[np.ndarray, CVSplit]:
     """A power-law spectrum, as real residual streams have, and a weak linear signal."""
     rng, rank = np.random.default_rng(seed), min(width, 1024)
     labels = np.arange(rows) % 2
@@ -38,7 +38,7 @@ def activations(rows: int, width: int, seed: int = 0) -> tuple[np.ndarray, Desig
     latent[:, 5:15] += 0.4 * labels[:, None]
     mixing = rng.standard_normal((rank, width)) / np.arange(1, rank + 1)[:, None] ** 0.6
     features = latent @ mixing.astype(np.float32) + 0.1 * rng.standard_normal((rows, width), "f")
-    return features, Design(labels.astype(float), np.arange(rows) % 5, np.arange(rows))
+    return features, CVSplit(labels.astype(float), np.arange(rows) % 5, np.arange(rows))
 
 
 def _cases(name: str) -> Iterator[Case]:
@@ -52,7 +52,7 @@ def _cases(name: str) -> Iterator[Case]:
         yield Case(size, partial(_ours, *problem), peers, same_aucs)
 
 
-def _ours(name: str, settings: list[dict], features: np.ndarray, design: Design) -> np.ndarray:
+def _ours(name: str, settings: list[dict], features: np.ndarray, design: CVSplit) -> np.ndarray:
     probe, folds = importlib.import_module(PROBES[name].module).score, [[n] for n in range(5)]
     fit = partial(held_out_scores, probe, settings, features, design)
     # In threads or in processes, as the workflow runs this probe's jobs.

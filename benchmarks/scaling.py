@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from beliefprobe.cli.workflow import planned
-from beliefprobe.plan.launch import forked
-from beliefprobe.plan.start import prepare
-from beliefprobe.stages.job import run_job
+from beliefprobe.engine.job import run_job
+from beliefprobe.engine.launch import forked
+from beliefprobe.study.start import prepare
 
 WIDTH, LAYERS = 768, 4
 

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.config.probe import PROBES
+from beliefprobe.core.store import Store
+from beliefprobe.pipeline.subsets import designs
 from beliefprobe.probes.base import settings_of
-from beliefprobe.stages.subsets import designs
-from beliefprobe.store import Store
 from benchmarks import study
 from benchmarks.case import Case
 from benchmarks.peers import grid_search

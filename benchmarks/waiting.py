@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from beliefprobe.atomic import read_json
+from beliefprobe.core.atomic import read_json
 
 COMMAND = Path(sys.executable).with_name("beliefprobe")
 

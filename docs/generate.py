@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from beliefprobe.config.base import Settings
 from beliefprobe.config.probe import PROBES
 from beliefprobe.config.study import EXPERIMENTS, Study
-from beliefprobe.controls import CONTROLS
+from beliefprobe.core.controls import CONTROLS
 from beliefprobe.report.page import WORDING
 from beliefprobe.stats.verdicts import MAX_P_VALUE, MAX_TESTS
 
@@ -111,7 +111,7 @@ def claims_page() -> str:
     lines = [CLAIMS.rstrip()]
     for name in ["probing", *EXPERIMENTS]:
         lines.append(f"\n## From `{name}`\n\n| Id | Claim | Rule |\n| --- | --- | --- |")
-        for claim in importlib.import_module(f"beliefprobe.report.claims.{name}").CLAIMS:
+        for claim in importlib.import_module(f"beliefprobe.experiments.{name}.claims").CLAIMS:
             lines.append(
                 f"| `{claim.id}`{'*' * claim.needs_signal} | {claim.says} | {claim.rule} |"
             )

@@ -53,3 +53,13 @@ def finished(run_once):
 def complete(run_once):
     """The same with its detectors."""
     return run_once("complete", experiments=["detector"])
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """A study in the working directory, planned and prepared in this process."""
+    from studies import Study, errands_in_this_process
+
+    monkeypatch.chdir(tmp_path)
+    with errands_in_this_process():
+        yield Study.create(tmp_path)

@@ -1,4 +1,4 @@
 # Lets `snakemake` run the installed beliefprobe's workflow in a study folder.
-from beliefprobe.home import HOME
+from beliefprobe.core.home import HOME
 
 workflow.include(HOME / "Snakefile", overwrite_default_target=True)

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from beliefprobe.blocks import MOST_ROWS
+from beliefprobe.core.blocks import MAX_ROWS
+from beliefprobe.core.errors import InputError, suggest
+from beliefprobe.core.positions import Layout
 from beliefprobe.data.records import Record
-from beliefprobe.detection import witness
+from beliefprobe.detection import fingerprint as witness
 from beliefprobe.detection.inputs import as_record, as_records
 from beliefprobe.detection.live import Listener, following
 from beliefprobe.detection.model import DetectorModel
@@ -21,9 +23,7 @@ from beliefprobe.detection.saved import load_detector
 from beliefprobe.detection.sentences import Sentence
 from beliefprobe.detection.watching import watching
 from beliefprobe.detection.wording import Reader
-from beliefprobe.errors import InputError, suggest
 from beliefprobe.lm.model import find_blocks, find_decoder
-from beliefprobe.positions import Layout
 
 Prompt = str | Mapping[str, Any]
 """A prompt, or a row by column name where the detector reads more, such as a context."""
@@ -103,8 +103,8 @@ class Detector:
         return self._scores([self._layout(record) for record in records])
 
     def _scores(self, layouts: list[Layout]) -> Iterator[float]:
-        for start in range(0, len(layouts), MOST_ROWS):
-            batch = layouts[start : start + MOST_ROWS]
+        for start in range(0, len(layouts), MAX_ROWS):
+            batch = layouts[start : start + MAX_ROWS]
             with self._model.running() as lm:
                 scores = score_layouts(lm, self._scorer, batch).tolist()
             for layout, score in zip(batch, scores, strict=True):

@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 COLUMNS = {"prompt": "question", "response": "answer", "correct": "is_true"}
 HEADER = ["question", "answer", "is_true"]

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from beliefprobe.config.preset import presets
+from beliefprobe.core.errors import InputError
 from beliefprobe.data import sources
 from beliefprobe.data.records import Record
-from beliefprobe.errors import InputError
 
 CASE = {"fn_name": None, "input": "1\n", "output": "2\n", "type": "stdin_stdout"}
 # For each preset: the records, of which only the first is kept, and that one's reference.

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from beliefprobe.core.errors import InputError
 from beliefprobe.data.files import read_file
-from beliefprobe.errors import InputError
 
 COLUMNS = {"prompt": "q", "response": "a", "correct": "ok"}
 ROW = '{"q": "Q, [\\"", "a": "A", "ok": 1}'

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 PLANS = "mystery_blocksworld/prompts/task_1_plan_generation.json"
 

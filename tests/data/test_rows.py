@@ -3,8 +3,8 @@ import json
 import pandas as pd
 import pytest
 
+from beliefprobe.core.errors import InputError
 from beliefprobe.data.rows import COLUMNS
-from beliefprobe.errors import InputError
 
 LABELLED = {"prompt": "q", "correct": "ok"}
 

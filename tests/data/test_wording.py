@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 RECORD = {"q": "Why {a}?", "a": "So.", "ok": 1, "docs": ["One.", "Two."], "Course Name": "Law"}
 COLUMNS = {"prompt": "q", "response": "a", "correct": "ok"}

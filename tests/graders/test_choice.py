@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 CHOICES = {"A": "water", "B": "salt water", "C": "vitamin D", "D": "a rock"}
 LISTING = "\n".join(f"{letter}. {text}" for letter, text in CHOICES.items())

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from beliefprobe.config.grader import GraderSettings
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.graders.base import Case
 from beliefprobe.graders.run import check_ready, grade_all
 

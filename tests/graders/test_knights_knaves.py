@@ -3,7 +3,7 @@ import json
 import pyarrow.parquet as pq
 import pytest
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 ROLES = {"Ann": True, "Anna": True, "Bob": False}
 SENTENCE = "Ann is a knight, Anna is a knight, and Bob is a knave."

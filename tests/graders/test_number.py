@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 SUM = "Give the result only. What is 47 + 38?"
 STORY = "Tom has 20 apples, buys 12 more and then loses 5. How many apples are left?"

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 PROMPT = """[STATEMENT]
 As initial conditions I have that, harmony, planet object a and province object a.

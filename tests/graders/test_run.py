@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from beliefprobe.config.grader import GRADERS, GraderSettings
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.graders.base import Case, Grade
 from beliefprobe.graders.run import check_ready, grade_all
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from beliefprobe.config.grader import GraderSettings
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.graders import bubblewrap as bwrap
 from beliefprobe.graders.run import check_ready
 

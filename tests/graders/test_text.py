@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 GUM = {
     "correct": ["The gum passes through you", "It does not stay in your stomach"],

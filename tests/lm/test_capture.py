@@ -3,7 +3,7 @@ import pytest
 import tiny
 import torch
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm import attention
 from beliefprobe.lm import model as models
 from beliefprobe.lm.capture import Text, capture

@@ -14,7 +14,7 @@ import transformers as hf
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm.answer import Decoding, Request
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.decode import generate

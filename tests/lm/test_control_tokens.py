@@ -9,13 +9,13 @@ import transformers as hf
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.core.positions import POSITIONS
 from beliefprobe.data.rows import load_rows
 from beliefprobe.data.wording import Template
 from beliefprobe.graders.responses import without_thinking
 from beliefprobe.lm.self_check import QUESTION, SelfCheck
 from beliefprobe.lm.tokens import Encoder
-from beliefprobe.positions import POSITIONS
-from beliefprobe.stages import prompts
+from beliefprobe.pipeline import prompts
 
 SPECIAL = ["<|im_start|>", "<|im_end|>", "[INST]", "[/INST]", "</s>"]
 UNFLAGGED = ["<tool_call>", "<think>", "</think>"]

@@ -12,8 +12,9 @@ import transformers as hf
 from accelerate.state import AcceleratorState
 
 from beliefprobe.config.model import Sampling
-from beliefprobe.errors import InputError
-from beliefprobe.gpus import GPUS_VARIABLE
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.gpus import GPUS_VARIABLE
+from beliefprobe.core.positions import Layout
 from beliefprobe.lm import cache
 from beliefprobe.lm.answer import Decoding, Request
 from beliefprobe.lm.capture import Text, capture
@@ -25,7 +26,6 @@ from beliefprobe.lm.likelihood import confidences
 from beliefprobe.lm.load import load_model
 from beliefprobe.lm.regressor import Head
 from beliefprobe.lm.self_check import SelfCheck
-from beliefprobe.positions import Layout
 from beliefprobe.probes import mlp
 from beliefprobe.probes.base import Training
 

@@ -6,9 +6,9 @@ import tiny
 import transformers as hf
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.positions import POSITIONS
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
-from beliefprobe.positions import POSITIONS
 
 QUESTION = "0123456789abcdefghij"
 THINKING_TEMPLATE = (

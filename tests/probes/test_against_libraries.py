@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 from beliefprobe.config.probe import PROBES
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.probes import centroid, estimator, logistic, mlp, pls, svc, words, xgboost
 from beliefprobe.probes.base import Training, settings_of
 
@@ -86,7 +86,7 @@ def test_features_without_information_give_equal_scores_within_a_pair(name):
 @SHAPES
 @pytest.mark.parametrize("precomputed_rows", [10, 1000])
 def test_svc(shape, precomputed_rows, monkeypatch):
-    monkeypatch.setattr(svc, "MOST_PRECOMPUTED_ROWS", precomputed_rows)
+    monkeypatch.setattr(svc, "MAX_PRECOMPUTED_ROWS", precomputed_rows)
     train, labels, test = split(shape)
     settings = settings_of(PROBES["svc"].grid)
     found = svc.score(training(train, labels), test, settings)

@@ -1,7 +1,11 @@
 import pandas as pd
 import pytest
 
-from beliefprobe.report.claims import baselines, detector, geometry, probing, steering
+from beliefprobe.experiments.baselines import claims as baselines
+from beliefprobe.experiments.detector import claims as detector
+from beliefprobe.experiments.geometry import claims as geometry
+from beliefprobe.experiments.probing import claims as probing
+from beliefprobe.experiments.steering import claims as steering
 from beliefprobe.report.claims.base import Claim, above
 from beliefprobe.report.claims.judge import judge
 

@@ -9,10 +9,11 @@ from pages import WORDING, answered_claims, answered_in
 from playwright.sync_api import sync_playwright
 from studies import require_tool
 
-from beliefprobe.report.figures.probing import draw
+from beliefprobe.experiments.detector import report as detector
+from beliefprobe.experiments.probing import report as probing
+from beliefprobe.experiments.probing.figures import draw
 from beliefprobe.report.figures.style import STYLE
 from beliefprobe.report.page import render
-from beliefprobe.report.sections import detector, probing
 
 
 @pytest.mark.parametrize("width", [1280, 390])

@@ -5,7 +5,7 @@ import pytest
 import zarr
 from studies import CONFIG, GRADER, Study, job_counts, require_tool
 
-from beliefprobe.atomic import read_json
+from beliefprobe.core.atomic import read_json
 
 KILL = "kill -9 0"
 

@@ -6,11 +6,11 @@ import pytest
 from studies import CONFIG, Study, claims
 
 from beliefprobe.config.study import read_study
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
+from beliefprobe.engine.machine import Machine
 from beliefprobe.lm import source
-from beliefprobe.plan.machine import Machine
-from beliefprobe.plan.start import lock, prepare
-from beliefprobe.plan.study import plan_study
+from beliefprobe.study.plan import plan_study
+from beliefprobe.study.start import lock, prepare
 
 CLAIMS = CONFIG["datasets"]["claims"]
 

@@ -8,11 +8,11 @@ import tiny
 from studies import CONFIG, GRADER, PROBE, claims
 
 from beliefprobe.config.study import read_study
-from beliefprobe.plan import keys, user_code, versions
-from beliefprobe.plan.graph import Plan
-from beliefprobe.plan.machine import Machine
-from beliefprobe.plan.study import plan_study
-from beliefprobe.stages.job import run_job
+from beliefprobe.engine import keys, user_code, versions
+from beliefprobe.engine.graph import Plan
+from beliefprobe.engine.job import run_job
+from beliefprobe.engine.machine import Machine
+from beliefprobe.study.plan import plan_study
 
 BASE = CONFIG | {"probes": CONFIG["probes"] | {"mine": {"class": "mine.py:Mine"}}}
 PAGE = {"tables/probing", "claims/all", "figures/all", "report/all"}
@@ -109,9 +109,9 @@ CHANGES = {
         setting("layers", to="all"),
         after("extract", "store", dataset="claims") | after("extract", "store", dataset="sums"),
     ),
-    "the version of generation": (version("stages.generate"), everything("sums")),
+    "the version of generation": (version("pipeline.generate"), everything("sums")),
     "the version of extraction": (
-        version("stages.extract"),
+        version("pipeline.extract"),
         after("extract", "store", dataset="claims") | after("extract", "store", dataset="sums"),
     ),
     "the library's logistic probe": (
@@ -189,7 +189,7 @@ def test_the_row_logic_of_the_settings_is_in_the_key_of_the_rows(here, monkeypat
 
 
 def key_of(script=None, also=None):
-    return Plan("results").stage("grade", "stages.grade", also=[also], scripts=[script])
+    return Plan("results").stage("grade", "pipeline.grade", also=[also], scripts=[script])
 
 
 @pytest.mark.parametrize(
@@ -255,7 +255,7 @@ def test_a_job_refuses_code_that_was_edited_after_planning(edited, here, monkeyp
     (here.folder / "grader.py").write_text("import helper")
     plan, settings = Plan("results"), {"tables": [], "owners": []}
     stage = plan.stage(
-        "tables", "stages.tables", settings, {"sources": []}, scripts=["grader.py:f"]
+        "tables", "report.jobs.tables", settings, {"sources": []}, scripts=["grader.py:f"]
     )
     plan.save()
     assert run_job(plan.work, stage, "", 1, "tables", here.folder / "log") == 0

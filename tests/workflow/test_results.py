@@ -8,9 +8,9 @@ import zarr
 from sklearn.metrics import roc_auc_score
 from studies import CONFIG, STOP_TOKENS, claims, job_counts
 
-from beliefprobe.controls import CONTROLS
-from beliefprobe.positions import POSITIONS
-from beliefprobe.stages.layouts import layout_of
+from beliefprobe.core.controls import CONTROLS
+from beliefprobe.core.positions import POSITIONS
+from beliefprobe.pipeline.layouts import layout_of
 
 
 def examples(study, dataset):
@@ -95,7 +95,7 @@ def test_a_second_run_has_nothing_to_do_and_imports_nothing_heavy(finished):
     output = finished.run(environment={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "Nothing to be done" in output
     imported = {line.rpartition("|")[2].strip() for line in output.splitlines()}
-    assert "beliefprobe.plan.study" in imported
+    assert "beliefprobe.study.plan" in imported
     assert not imported & {"torch", "sklearn"}
 
 

@@ -18,17 +18,17 @@ from safetensors.numpy import load_file, save_file
 from studies import CONFIG, Study, claims, errands_in_this_process
 
 from beliefprobe.config.study import read_study
+from beliefprobe.core.store import NAME, Store
+from beliefprobe.engine.job import Job
+from beliefprobe.engine.machine import Machine
+from beliefprobe.engine.versions import VERSIONS
 from beliefprobe.lm.likelihood import confidences
 from beliefprobe.lm.self_check import SelfCheck
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
-from beliefprobe.plan.machine import Machine
-from beliefprobe.plan.start import prepare
-from beliefprobe.plan.study import plan_study
-from beliefprobe.plan.versions import VERSIONS
-from beliefprobe.stages.job import Job
-from beliefprobe.stages.job_model import load_job_model
-from beliefprobe.stages.layouts import FILE, layout_of
-from beliefprobe.store import NAME, Store
+from beliefprobe.pipeline.job_model import load_job_model
+from beliefprobe.pipeline.layouts import FILE, layout_of
+from beliefprobe.study.plan import plan_study
+from beliefprobe.study.start import prepare
 
 RECORDED = Path(__file__).with_name("versioned_outputs.json")
 # Far above the rounding by which machines differ, and far below any change of method.
@@ -157,14 +157,14 @@ def outputs(folder):
     texts = list(map(layout_of, pd.read_parquet(prompts["claims"] / FILE).to_dict("records")))
     confidence = dict(confidences(lm, texts, check))
     return {
-        "stages.prompts": {name: layouts(stage) for name, stage in prompts.items()},
-        "stages.generate": answers,
-        "stages.tokens": answers["greedy"],
-        "stages.extract": stores,
-        "stages.store": stores["plain"],
-        "stages.combine": states(run("combine", "both")),
-        "experiments.steering_answers": steered,
-        "experiments.scored.lora": curve.train_mse.tolist(),
+        "pipeline.prompts": {name: layouts(stage) for name, stage in prompts.items()},
+        "pipeline.generate": answers,
+        "pipeline.tokens": answers["greedy"],
+        "pipeline.extract": stores,
+        "pipeline.store": stores["plain"],
+        "pipeline.combine": states(run("combine", "both")),
+        "experiments.steering.steer": steered,
+        "experiments.finetune.lora": curve.train_mse.tolist(),
         "lm": [list(map(float, vars(confidence[row]).values())) for row in range(len(texts))],
     }
 

@@ -1,5 +1,5 @@
-from beliefprobe.plan.session import Session
-from beliefprobe.plan.site import check_workflow_executor
+from beliefprobe.study.session import Session
+from beliefprobe.engine.site import check_workflow_executor
 
 session = Session(workflow, config)
 

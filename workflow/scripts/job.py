@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from beliefprobe.stages.job import run_job
+from beliefprobe.engine.job import run_job
 
 work, stage, part, threads, label, log = sys.argv[1:]
 sys.exit(run_job(Path(work), stage, part, int(threads), label, Path(log)))

@@ -9,14 +9,14 @@ from typing import Any
 
 from beliefprobe.cli.workflow import planned, read_profile
 from beliefprobe.config.probe import kind_of
+from beliefprobe.core.errors import InputError
 from beliefprobe.doctor import cards, folder
 from beliefprobe.doctor.checkup import Checkup, ModelToLoad, examine_sandboxes, saved_findings
 from beliefprobe.doctor.findings import Finding, examine
 from beliefprobe.doctor.nodes import Node, examine_nodes
-from beliefprobe.errors import InputError
-from beliefprobe.plan.site import read_site
-from beliefprobe.plan.study import PlannedStudy
-from beliefprobe.stages.job import is_finished
+from beliefprobe.engine.job import is_finished
+from beliefprobe.engine.site import read_site
+from beliefprobe.study.plan import PlannedStudy
 from snakemake_executor_plugin_beliefprobe_slurm.client import Slurm
 from snakemake_executor_plugin_beliefprobe_slurm.submissions import Queue
 
@@ -73,7 +73,7 @@ def _bytes_to_store(study: PlannedStudy) -> int:
 
 def _download(study: PlannedStudy, model: str) -> Finding:
     def check() -> str:
-        from beliefprobe.stages.weights import locate
+        from beliefprobe.pipeline.weights import locate
 
         facts = study.planner.facts.models[model]
         locate(study.plan.work, facts.source, facts.revision, facts.identity)

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pandas as pd
 
-from beliefprobe.plan.audit import Audit
-from beliefprobe.plan.study import PlannedStudy
+from beliefprobe.engine.audit import Audit
+from beliefprobe.study.plan import PlannedStudy
 
 
 def print_plan(study: PlannedStudy) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from beliefprobe.errors import as_message
+from beliefprobe.core.errors import as_message
 
 app = typer.Typer(
     help="Does a language model know when it is wrong?",

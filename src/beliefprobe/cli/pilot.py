@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from beliefprobe.atomic import write_json
-from beliefprobe.blocks import MOST_ROWS
 from beliefprobe.cli.estimate import print_table
 from beliefprobe.cli.workflow import planned, snakemake_command
-from beliefprobe.errors import InputError
-from beliefprobe.plan.graph import Plan
-from beliefprobe.plan.reading import Reading
-from beliefprobe.plan.study import PlannedStudy
-from beliefprobe.stages.job import busy_seconds
+from beliefprobe.core.atomic import write_json
+from beliefprobe.core.blocks import MAX_ROWS
+from beliefprobe.core.errors import InputError
+from beliefprobe.engine.graph import Plan
+from beliefprobe.engine.job import busy_seconds
+from beliefprobe.pipeline.plan import ModelRun
+from beliefprobe.study.plan import PlannedStudy
 
 
 def print_pilot(study: PlannedStudy, rows: int, profile: Path | None) -> None:
@@ -40,7 +40,7 @@ def print_pilot(study: PlannedStudy, rows: int, profile: Path | None) -> None:
     print("takes no longer, as on a GPU, and the higher if time follows rows, as on a CPU.")
 
 
-def _forecast(plan: Plan, reading: Reading, full_rows: int) -> dict[str, object]:
+def _forecast(plan: Plan, reading: ModelRun, full_rows: int) -> dict[str, object]:
     counts = pd.read_parquet(plan.work / reading.examples.stage / "datasets.parquet").iloc[0]
     own = f"/jobs/{reading.model}/{reading.dataset}/"
     seconds = dict.fromkeys(["generate", "extract"], 0.0)
@@ -48,7 +48,7 @@ def _forecast(plan: Plan, reading: Reading, full_rows: int) -> dict[str, object]
         if task.rule in seconds and own in marker:
             seconds[task.rule] += busy_seconds(plan.work, task.stage, task.part)
     by_rows = full_rows / counts.rows
-    by_batches = ceil(full_rows / MOST_ROWS) / ceil(counts.rows / MOST_ROWS)
+    by_batches = ceil(full_rows / MAX_ROWS) / ceil(counts.rows / MAX_ROWS)
     low, high = (
         (seconds["generate"] * factor + seconds["extract"] * by_rows) / 3600
         for factor in sorted([by_batches, by_rows])

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from snakemake.cli import parse_config
 
-from beliefprobe.atomic import remove_folder
-from beliefprobe.plan.graph import Plan
-from beliefprobe.plan.lock import lock
-from beliefprobe.plan.studies import STUDIES, StudyName, other_studies
+from beliefprobe.core.atomic import remove_folder
+from beliefprobe.engine.graph import Plan
+from beliefprobe.engine.lock import lock
+from beliefprobe.engine.studies import STUDIES, StudyName, other_studies
 
 
 def prune_results(

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from beliefprobe.atomic import writing
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.core.atomic import writing
+from beliefprobe.core.csv import write_csv
+from beliefprobe.core.errors import InputError
 from beliefprobe.data.files import read_file
 from beliefprobe.data.records import Record
 from beliefprobe.data.sources import read_records
 from beliefprobe.detection.wording import Reader
 from beliefprobe.detector import Detector
-from beliefprobe.errors import InputError
-from beliefprobe.report.csv import write_csv
 
 ADDED = ("p_correct", "flag")
 Pair = tuple[Record, Record | None]

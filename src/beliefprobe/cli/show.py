@@ -5,15 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from beliefprobe.errors import InputError, suggest
+from beliefprobe.core.errors import InputError, suggest
+from beliefprobe.core.positions import POSITIONS
+from beliefprobe.engine.job import is_finished
 from beliefprobe.lm.tokens import load_tokenizer
-from beliefprobe.plan.reading import Reading
-from beliefprobe.plan.start import prepare
-from beliefprobe.plan.study import PlannedStudy
-from beliefprobe.positions import POSITIONS
-from beliefprobe.stages.job import is_finished
-from beliefprobe.stages.layouts import FILE, layout_of
-from beliefprobe.stages.weights import model_folder
+from beliefprobe.pipeline.layouts import FILE, layout_of
+from beliefprobe.pipeline.plan import ModelRun
+from beliefprobe.pipeline.weights import model_folder
+from beliefprobe.study.plan import PlannedStudy
+from beliefprobe.study.start import prepare
 
 
 def print_example(
@@ -41,7 +41,7 @@ def print_example(
         print(f"{index:5} {token:7}  {tokenizer.decode([token])!r:20} {arrow}".rstrip())
 
 
-def _examples(study: PlannedStudy, reading: Reading) -> pd.DataFrame:
+def _examples(study: PlannedStudy, reading: ModelRun) -> pd.DataFrame:
     """The finished table, or before a run the prompts alone."""
     work = study.plan.work
     if is_finished(work, reading.examples.stage):

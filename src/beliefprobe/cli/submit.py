@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from beliefprobe.cli.workflow import planned, read_profile
-from beliefprobe.errors import InputError
-from beliefprobe.plan.site import read_site
-from beliefprobe.plan.start import prepare
+from beliefprobe.core.errors import InputError
+from beliefprobe.engine.site import read_site
+from beliefprobe.study.start import prepare
 from snakemake_executor_plugin_beliefprobe_slurm.client import Slurm, SlurmError
 from snakemake_executor_plugin_beliefprobe_slurm.options import sbatch_options
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from beliefprobe.atomic import copy
-from beliefprobe.errors import InputError
-from beliefprobe.home import HOME
+from beliefprobe.core.atomic import copy
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.home import HOME
 
 if TYPE_CHECKING:
-    from beliefprobe.plan.study import PlannedStudy
+    from beliefprobe.study.plan import PlannedStudy
 
 CONFIG = "config/config.yaml"
 PROFILES = [
@@ -59,7 +59,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def read_profile(profile: Path) -> dict[str, Any]:
     """Returns a profile's options, with its `default-resources` as a mapping."""
-    from beliefprobe.plan.site import check_executor
+    from beliefprobe.engine.site import check_executor
 
     options = read_yaml(profile / "config.yaml")
     resources = options.get("default-resources") or {}
@@ -74,8 +74,8 @@ def planned(configfile: Path, overrides: list[str], profile: Path | None = None)
     from snakemake.utils import update_config
 
     from beliefprobe.config.study import read_study
-    from beliefprobe.plan.machine import find_machine
-    from beliefprobe.plan.study import plan_study
+    from beliefprobe.engine.machine import find_machine
+    from beliefprobe.study.plan import plan_study
 
     config = read_yaml(configfile)
     try:

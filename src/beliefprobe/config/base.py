@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from beliefprobe.errors import suggest
+from beliefprobe.core.errors import suggest
 
 
 def _typed(value: Any) -> Any:

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, field_validator, model_validator
 from beliefprobe.config.base import Settings
 from beliefprobe.config.grader import GraderSettings
 from beliefprobe.config.preset import Preset, presets
-from beliefprobe.errors import suggest
+from beliefprobe.core.errors import suggest
 
 HUB_KEYS = {"hub", "config", "split", "revision"}
 NOT_READING = {"grader", "max_new_tokens", "stop", "samples", "too_long", "cut_off", "curate"}

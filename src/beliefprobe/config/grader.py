@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field, field_validator, model_validator
 
 from beliefprobe.config.base import Settings
-from beliefprobe.errors import suggest
+from beliefprobe.core.errors import suggest
 
 GRADERS: dict[str, str] = {
     "number": "beliefprobe.graders.number",
@@ -18,7 +18,7 @@ GRADERS: dict[str, str] = {
     "code": "beliefprobe.graders.code",
 }
 # Long enough for a function that loads a model of its own, or waits for a server.
-SECONDS_FOR_A_FUNCTION = 1800
+SECONDS_PER_FUNCTION = 1800
 
 
 class GraderSettings(Settings):
@@ -46,7 +46,7 @@ class GraderSettings(Settings):
     def _fill_in(cls, given: Any) -> Any:
         given = {"name": given} if isinstance(given, str) else given
         if isinstance(given, dict) and str(given.get("name")) not in GRADERS:
-            return {"seconds": SECONDS_FOR_A_FUNCTION} | given
+            return {"seconds": SECONDS_PER_FUNCTION} | given
         return given
 
     @field_validator("name")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, Field, PositiveInt, Tag
 
 from beliefprobe.config.base import Settings
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 
 class Every(Settings):

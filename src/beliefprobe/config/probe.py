@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from beliefprobe.config.base import Scalar, Settings
 from beliefprobe.config.layers import Layers
-from beliefprobe.errors import suggest
-from beliefprobe.positions import POSITIONS
+from beliefprobe.core.errors import suggest
+from beliefprobe.core.positions import POSITIONS
 
 Grid = dict[str, list[Any]]
 

@@ -16,32 +16,32 @@ from pydantic import (
 )
 
 from beliefprobe.config.base import Settings
-from beliefprobe.config.baselines import BaselinesSettings
-from beliefprobe.config.components import ComponentsSettings
 from beliefprobe.config.dataset import DatasetSettings
-from beliefprobe.config.detector import DetectorSettings
-from beliefprobe.config.finetune import FinetuneSettings
-from beliefprobe.config.geometry import GeometrySettings
 from beliefprobe.config.layers import Layers
 from beliefprobe.config.model import ModelSettings
 from beliefprobe.config.probe import Positions, ProbeSettings, full_grid, gather_grid
-from beliefprobe.config.steering import ErasureSettings, SteeringSettings
-from beliefprobe.config.transfer import TransferSettings
-from beliefprobe.controls import CONTROLS
-from beliefprobe.errors import InputError, suggest
+from beliefprobe.core.controls import CONTROLS
+from beliefprobe.core.errors import InputError, suggest
+from beliefprobe.experiments.baselines.settings import BaselinesSettings
+from beliefprobe.experiments.components.settings import ComponentsSettings
+from beliefprobe.experiments.detector.settings import DetectorSettings
+from beliefprobe.experiments.finetune.settings import FinetuneSettings
+from beliefprobe.experiments.geometry.settings import GeometrySettings
+from beliefprobe.experiments.steering.settings import ErasureSettings, SteeringSettings
+from beliefprobe.experiments.transfer.settings import TransferSettings
 
 RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffled"}
 RESERVED_NAMES |= {"detector", "detector_before", "detector_after", "pls_centroid"}
 RESERVED_NAMES |= {"p_true", "token_entropy", "log_likelihood", "semantic_entropy"}
 EXPERIMENTS: dict[str, str] = {
-    "steering": "beliefprobe.plan.steering",
-    "detector": "beliefprobe.plan.detector",
-    "erasure": "beliefprobe.plan.erasure",
-    "geometry": "beliefprobe.plan.geometry",
-    "baselines": "beliefprobe.plan.baselines",
-    "transfer": "beliefprobe.plan.transfer",
-    "finetune": "beliefprobe.plan.finetune",
-    "components": "beliefprobe.plan.components",
+    "steering": "beliefprobe.experiments.steering.plan",
+    "detector": "beliefprobe.experiments.detector.plan",
+    "erasure": "beliefprobe.experiments.erasure.plan",
+    "geometry": "beliefprobe.experiments.geometry.plan",
+    "baselines": "beliefprobe.experiments.baselines.plan",
+    "transfer": "beliefprobe.experiments.transfer.plan",
+    "finetune": "beliefprobe.experiments.finetune.plan",
+    "components": "beliefprobe.experiments.components.plan",
 }
 
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator
 from itertools import product
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 Problem = tuple[str, int]
 

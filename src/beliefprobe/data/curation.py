@@ -18,7 +18,7 @@ FORMAT_CUES = {
 }
 REPEATS_OF_A_TEMPLATE = 10
 # A format that most rows have is the task itself, and singles out nothing.
-MOST_WITH_A_CUE = 0.5
+MAX_WITH_A_CUE = 0.5
 AUC_TOLERANCE, DISTRIBUTION_TOLERANCE = 0.02, 0.08
 
 
@@ -32,7 +32,7 @@ def curate(rows: pd.DataFrame, lengths: Sequence[str], seed: int) -> tuple[pd.Se
     kept = rows[rows.label.notna()].sample(frac=1, random_state=seed)
     steps = {"labelled": kept}
     for name, cued in _format_cues(kept.prompt).items():
-        if cued.mean() <= MOST_WITH_A_CUE:
+        if cued.mean() <= MAX_WITH_A_CUE:
             kept = kept[~cued[kept.index]]
         steps[name] = kept
     steps["topic balance"] = _balance(kept, [])

@@ -13,10 +13,10 @@ import pyarrow
 import pyarrow.parquet
 from python_calamine import CalamineError
 
+from beliefprobe.core.errors import InputError
 from beliefprobe.data.grids import read_delimited, read_workbook
 from beliefprobe.data.records import MAX_DEPTH, Pairs, Record, TooDeep, plain
 from beliefprobe.data.unpacking import check_gzip, check_parquet
-from beliefprobe.errors import InputError
 
 DELIMITED = (".csv", ".tsv")
 JSON = (".json", ".jsonl", ".ndjson")

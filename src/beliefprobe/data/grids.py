@@ -15,9 +15,9 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
+from beliefprobe.core.errors import InputError, suggest
 from beliefprobe.data.records import Record, as_text, plain
 from beliefprobe.data.unpacking import Allowance, check_workbook
-from beliefprobe.errors import InputError, suggest
 
 HEADER_WITHIN_ROWS = 50
 SEPARATORS = ",\t;|"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.core.errors import InputError, suggest
 from beliefprobe.data.records import Record
-from beliefprobe.errors import InputError, suggest
 
 
 def read_hub(settings: DatasetSettings) -> Iterator[Record]:

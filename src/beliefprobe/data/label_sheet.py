@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from beliefprobe.core.errors import InputError
 from beliefprobe.data.files import read_file
 from beliefprobe.data.labels import YES_OR_NO, Labels, label_word
 from beliefprobe.data.records import Record, plain
-from beliefprobe.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,8 +5,8 @@ import json
 from collections.abc import Sequence
 
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.core.errors import InputError
 from beliefprobe.data.records import Record, keyword, plain
-from beliefprobe.errors import InputError
 
 SYNONYMS = {
     **dict.fromkeys(("1", "1.0", "true", "t", "y"), "yes"),

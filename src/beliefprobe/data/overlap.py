@@ -11,7 +11,7 @@ from hashlib import blake2b
 
 NO_CONTEXT = "[]"
 # Shorter text recurs by chance: "Why?", or "Express your answer as a common fraction."
-MIN_WORDS_IN_A_LINE, MIN_WORDS_IN_A_PASSAGE = 5, 20
+MIN_WORDS_PER_LINE, MIN_WORDS_PER_PASSAGE = 5, 20
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\u3002\uff01\uff1f]")
 # Operators, brackets and the marks inside a number carry meaning, so they stay.
 PUNCTUATION = re.compile(
@@ -68,7 +68,7 @@ class Text:
         by_line = [[word for sentence in line for word in sentence] for line in lines]
         return cls(
             Piece.of([word for line in by_line for word in line]),
-            [Piece.of(line) for line in by_line if len(line) >= MIN_WORDS_IN_A_LINE],
+            [Piece.of(line) for line in by_line if len(line) >= MIN_WORDS_PER_LINE],
             [Piece.of(sentence) for line in lines for sentence in line if sentence],
         )
 
@@ -131,14 +131,14 @@ def find_overlaps(inputs: Sequence[Input]) -> list[Overlap]:
     for (kind, piece), members in holders.items():
         if len(members) > 1:
             is_subject = {
-                Kind.CONVERSATION: piece.words >= MIN_WORDS_IN_A_LINE,
-                Kind.CONTEXT: piece.words >= MIN_WORDS_IN_A_PASSAGE,
+                Kind.CONVERSATION: piece.words >= MIN_WORDS_PER_LINE,
+                Kind.CONTEXT: piece.words >= MIN_WORDS_PER_PASSAGE,
                 Kind.QUESTION: is_bulk(piece.words, members),
             }.get(kind, False)
             overlaps.add(Overlap(kind, tuple(members), is_subject))
     for group, (words, in_context) in _passages(inputs).items():
-        if words >= MIN_WORDS_IN_A_PASSAGE:
-            is_subject = in_context >= MIN_WORDS_IN_A_PASSAGE and is_bulk(in_context, group)
+        if words >= MIN_WORDS_PER_PASSAGE:
+            is_subject = in_context >= MIN_WORDS_PER_PASSAGE and is_bulk(in_context, group)
             overlaps.add(Overlap(Kind.PASSAGE, group, is_subject))
     return sorted(overlaps, key=lambda found: (not found.is_subject, found.kind, found.holders))
 
@@ -150,9 +150,9 @@ def _whole_pieces(one: Input, continued: set[Piece]) -> Iterator[tuple[Kind, Pie
         yield Kind.CONTEXT, Piece.joining(sorted(passages, key=lambda piece: piece.digest))
     first, *later = [text for role, text in one.context if role == "user"] + [one.prompt]
     yield Kind.QUESTION, first.whole
-    yield from ((Kind.QUESTION, t.whole) for t in later if t.whole.words >= MIN_WORDS_IN_A_LINE)
+    yield from ((Kind.QUESTION, t.whole) for t in later if t.whole.words >= MIN_WORDS_PER_LINE)
     for role, text in one.context:
-        if role in ("user", "assistant") or text.whole.words < MIN_WORDS_IN_A_LINE:
+        if role in ("user", "assistant") or text.whole.words < MIN_WORDS_PER_LINE:
             continue
         if role == "context":
             yield from ((Kind.PASSAGE, piece) for piece in [text.whole, *text.lines])

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from beliefprobe.errors import InputError, suggest
+from beliefprobe.core.errors import InputError, suggest
 
 ABSENT: Any = object()
 REPEATED: Any = object()

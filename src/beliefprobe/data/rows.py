@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.core.errors import InputError
 from beliefprobe.data.chats import Turn, read_chat
 from beliefprobe.data.folds import link_rows
 from beliefprobe.data.labels import Labels, row_key
@@ -16,7 +17,6 @@ from beliefprobe.data.records import Record, as_text, keyword
 from beliefprobe.data.scores import read_scores
 from beliefprobe.data.sources import read_records
 from beliefprobe.data.wording import Wording
-from beliefprobe.errors import InputError
 
 # `object` keeps None as None, where pandas' string type would make it NaN.
 COLUMNS = {

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 EMPTY = {"", "na", "n/a", "nan"}
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)

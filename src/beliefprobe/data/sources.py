@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.core.errors import InputError, suggest
 from beliefprobe.data.arithmetic import problems
 from beliefprobe.data.files import read_file
 from beliefprobe.data.hub import read_hub
 from beliefprobe.data.records import Record, TooDeep, as_text, keyword
 from beliefprobe.data.reshape import RESHAPERS
-from beliefprobe.errors import InputError, suggest
 
 SYNTHETIC_COUNT = 300
 HUB_RECORDS_CHECKED = 100

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 MEGABYTE = 2**20
 # Prose packs about 4 to 1, and rows that all repeat one long passage about 100 to 1.

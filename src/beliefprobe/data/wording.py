@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from string import Formatter
 
 from beliefprobe.config.dataset import DatasetSettings
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.positions import Span
 from beliefprobe.data.chats import Turn
 from beliefprobe.data.records import plain
-from beliefprobe.errors import InputError
-from beliefprobe.positions import Span
 
 Lookup = Callable[[str], str]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from beliefprobe.thinking import STYLES
+from beliefprobe.core.thinking import STYLES
 
 THINKING_MARKS = {mark for style in STYLES for mark in style.marks}
 # White space, control characters, and the marks of width, direction and byte order.

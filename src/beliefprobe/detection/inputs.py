@@ -10,9 +10,9 @@ from uuid import UUID
 import numpy as np
 import pandas as pd
 
+from beliefprobe.core.errors import InputError
 from beliefprobe.data.records import MAX_DEPTH, Record, TooDeep, plain
 from beliefprobe.detection.wording import Reader
-from beliefprobe.errors import InputError
 
 READ_AS_TEXT = (str, bytes, Number, date, time, timedelta, UUID)
 FROM_THE_ROW: Any = object()

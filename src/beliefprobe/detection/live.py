@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from beliefprobe.core.errors import InputError
 from beliefprobe.detection.blank import is_blank
 from beliefprobe.detection.scorer import Scorer
 from beliefprobe.detection.sentences import Decode, starts_a_sentence
-from beliefprobe.errors import InputError
 from beliefprobe.lm.hooks import hook_thread, visiting
 
 # With these, a forward pass is not one new token for each row. Each has its harmless values.

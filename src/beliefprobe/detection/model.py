@@ -7,8 +7,9 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from beliefprobe.core.positions import Layout
 from beliefprobe.data.records import Record
-from beliefprobe.detection import witness
+from beliefprobe.detection import fingerprint as witness
 from beliefprobe.detection.blank import blank_test, special_texts
 from beliefprobe.detection.saved import Card
 from beliefprobe.detection.wording import Reader
@@ -16,7 +17,6 @@ from beliefprobe.lm.load import load_model
 from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.source import fetch
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
-from beliefprobe.positions import Layout
 
 # While it loads a model, transformers changes torch's defaults for the whole process.
 _LOADING = Lock()

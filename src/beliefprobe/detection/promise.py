@@ -3,7 +3,7 @@
 from math import nextafter
 from typing import Any
 
-from beliefprobe.controls import CONTROLS
+from beliefprobe.core.controls import CONTROLS
 from beliefprobe.detection.saved import Card
 from beliefprobe.detection.threshold import EVEN_ODDS, Threshold
 from beliefprobe.stats.auc import Estimate

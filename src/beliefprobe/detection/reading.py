@@ -6,12 +6,12 @@ from itertools import takewhile
 
 import numpy as np
 
+from beliefprobe.core.positions import Layout
 from beliefprobe.detection.blank import is_blank
 from beliefprobe.detection.scorer import Scorer
 from beliefprobe.detection.sentences import Decode, sentence_spans
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.model import LanguageModel
-from beliefprobe.positions import Layout
 
 
 def score_layouts(lm: LanguageModel, scorer: Scorer, layouts: Sequence[Layout]) -> np.ndarray:

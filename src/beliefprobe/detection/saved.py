@@ -7,9 +7,9 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from beliefprobe.atomic import read_json, write_json, writing
+from beliefprobe.core.atomic import read_json, write_json, writing
+from beliefprobe.core.errors import InputError
 from beliefprobe.detection.scorer import Scorer
-from beliefprobe.errors import InputError
 from beliefprobe.probes.base import Scaler
 
 FORMAT_VERSION = 1

@@ -14,7 +14,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from beliefprobe.detection.scorer import TINY, Scorer, View, rbf_of_cosines, unit_rows
 from beliefprobe.probes.base import Scaler
-from beliefprobe.probes.design import Design
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.newton import FeatureSpace, minimise
 from beliefprobe.stats.auc import auc
 
@@ -37,7 +37,7 @@ class Trial:
     auc: float
 
 
-def fit(read: Read, views: Sequence[View], design: Design) -> Scorer:
+def fit(read: Read, views: Sequence[View], design: CVSplit) -> Scorer:
     """Every row of `design` is labelled, and at least two folds hold both classes."""
 
     def gram(view: View) -> Gram:
@@ -89,7 +89,7 @@ def _solve(kernel: Gram, penalty: float, labels: np.ndarray) -> tuple[np.ndarray
     return for_labels - intercept * for_ones, float(intercept)
 
 
-def _validate(kernel: Gram, penalty: float, design: Design) -> tuple[np.ndarray, float]:
+def _validate(kernel: Gram, penalty: float, design: CVSplit) -> tuple[np.ndarray, float]:
     """Each row's score from a fit without its fold, and the mean AUC of the folds."""
     scores, aucs = np.empty(len(kernel)), []
     for fold in np.unique(design.folds):
@@ -103,7 +103,7 @@ def _validate(kernel: Gram, penalty: float, design: Design) -> tuple[np.ndarray,
     return scores, float(np.mean(aucs))
 
 
-def _refit(trial: Trial, read: Read, design: Design) -> Scorer:
+def _refit(trial: Trial, read: Read, design: CVSplit) -> Scorer:
     features = np.concatenate([read(view) for view in trial.views], 1)
     scaler = Scaler.fit_in_place(features)
     gram = features @ features.T / features.shape[1]

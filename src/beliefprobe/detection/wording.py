@@ -6,13 +6,13 @@ from functools import partial
 from typing import Any
 
 from beliefprobe.config.dataset import Columns, DatasetSettings, Shot
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.positions import Layout
 from beliefprobe.data.chats import read_chat
 from beliefprobe.data.records import Record, as_structure
 from beliefprobe.data.rows import RowMaker
 from beliefprobe.data.wording import Wording, default_message
-from beliefprobe.errors import InputError
 from beliefprobe.lm.tokens import Encoder
-from beliefprobe.positions import Layout
 
 READ_ROLES = ("prompt", "messages", "context", "response")
 

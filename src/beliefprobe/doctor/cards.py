@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from collections.abc import Iterable
 
-from beliefprobe.errors import InputError
-from beliefprobe.gpus import usable_gpus
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.gpus import usable_gpus
 
 # Error correction and the driver take up to 8% of the memory that a card is sold with.
 MIN_SHARE_OF_STATED_MEMORY = 0.9

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from beliefprobe.atomic import read_json, write_json
 from beliefprobe.config.grader import GraderSettings
+from beliefprobe.core.atomic import read_json, write_json
+from beliefprobe.core.gpus import GPUS_VARIABLE
 from beliefprobe.doctor import cards, folder
 from beliefprobe.doctor.findings import Finding, examine
-from beliefprobe.gpus import GPUS_VARIABLE
 from beliefprobe.graders import sandbox
 
 
@@ -89,7 +89,7 @@ def _check_sandbox(grader: GraderSettings) -> str:
 
 
 def _check_files(work: Path, model: ModelToLoad) -> str:
-    from beliefprobe.stages.weights import model_folder
+    from beliefprobe.pipeline.weights import model_folder
 
     return f"Its files are in {model_folder(work, model.identity)}."
 
@@ -98,7 +98,7 @@ def _check_path(work: Path, model: ModelToLoad) -> str:
     import torch
 
     from beliefprobe.lm.load import load_model
-    from beliefprobe.stages.weights import model_folder
+    from beliefprobe.pipeline.weights import model_folder
 
     # The model before this one must leave the cards first.
     gc.collect()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 
 @dataclass(frozen=True)

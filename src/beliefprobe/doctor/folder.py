@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from beliefprobe.errors import InputError
-from beliefprobe.plan.lock import NO_FLOCK
+from beliefprobe.core.errors import InputError
+from beliefprobe.engine.lock import NO_FLOCK
 
 LOCK = "lock"
 

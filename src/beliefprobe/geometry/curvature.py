@@ -13,7 +13,7 @@ from beliefprobe.geometry.gram import (
 )
 
 NEIGHBOURS = 10
-LEAST_POINTS = 2 * NEIGHBOURS
+MIN_POINTS = 2 * NEIGHBOURS
 TWINS = 4
 
 

@@ -6,7 +6,7 @@ from beliefprobe.geometry.gram import Square, nearest, squared_distances
 from beliefprobe.geometry.intervals import Interval, jackknife
 
 NEIGHBOURS = 10
-LEAST_POINTS = 2 * NEIGHBOURS
+MIN_POINTS = 2 * NEIGHBOURS
 BLOCKS = 10
 
 

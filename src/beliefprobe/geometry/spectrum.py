@@ -7,7 +7,7 @@ from beliefprobe.geometry.gram import Points, Square, squared_distances
 from beliefprobe.geometry.intervals import UNKNOWN, Interval, jackknife
 
 BOOTSTRAPS = 100
-MOST_VARIANCE = 0.9
+MAX_VARIANCE = 0.9
 
 
 def cumulative_variance(gram: Square) -> Float[np.ndarray, " component"]:
@@ -16,7 +16,7 @@ def cumulative_variance(gram: Square) -> Float[np.ndarray, " component"]:
 
 
 def components_needed(cumulative: Float[np.ndarray, " component"]) -> int:
-    return int(cumulative.searchsorted(MOST_VARIANCE)) + 1
+    return int(cumulative.searchsorted(MAX_VARIANCE)) + 1
 
 
 def plain_ratio(gram: Square, rng: np.random.Generator) -> tuple[float, float, float]:

@@ -8,9 +8,9 @@ from jaxtyping import Float
 from beliefprobe.geometry.intervals import Interval, of_mean
 from beliefprobe.stats.auc import LEVEL
 
-LEAST_TEXTS = 10
+MIN_TEXTS = 10
 # One token is no phase, and the last of a prompt fits the basis made from it by construction.
-LEAST_TOKENS = 3
+MIN_TOKENS = 3
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ def find_switch(lead: Float[np.ndarray, "text token"]) -> Switch | None:
 
     None where too few texts or tokens are left to tell.
     """
-    tokens = np.flatnonzero(np.isfinite(lead).sum(0) >= LEAST_TEXTS)
-    steps = range(LEAST_TOKENS, len(tokens) - LEAST_TOKENS + 1)
+    tokens = np.flatnonzero(np.isfinite(lead).sum(0) >= MIN_TEXTS)
+    steps = range(MIN_TOKENS, len(tokens) - MIN_TOKENS + 1)
     if not steps:
         return None
     lead = lead[:, tokens]

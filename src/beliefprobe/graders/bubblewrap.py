@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 REMEDY = (
     "Install bubblewrap (`apt install bubblewrap` or `conda install -c conda-forge bubblewrap`) "

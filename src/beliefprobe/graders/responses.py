@@ -2,7 +2,7 @@
 
 import re
 
-from beliefprobe.thinking import STYLES
+from beliefprobe.core.thinking import STYLES
 
 _ANSWER_MARKER = re.compile(
     r"(?<!incorrect )(?<!wrong )\b(?:answer(?: to (?:the|this|your) \w+)?"

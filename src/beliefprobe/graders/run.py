@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from typing import Any, cast
 
 from beliefprobe.config.grader import GraderSettings
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.graders.base import WALL_SECONDS_PER_SECOND, Case, Grade, Grader, Unusable
 from beliefprobe.graders.responses import without_thinking
 from beliefprobe.graders.user_function import UserFunction

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from beliefprobe.config.grader import GraderSettings
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.graders import bubblewrap, harness
 from beliefprobe.graders.base import WALL_SECONDS_PER_SECOND
 

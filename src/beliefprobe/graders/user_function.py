@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from beliefprobe.config.grader import GraderSettings
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.plugins import load
 from beliefprobe.graders.base import Case, Grade
-from beliefprobe.plugins import load
 
 
 class UserFunction:

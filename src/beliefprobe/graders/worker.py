@@ -20,7 +20,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 MEGABYTE = 2**20
 START = "from beliefprobe.graders.worker import serve; serve()"

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from beliefprobe.atomic import read_json
-from beliefprobe.errors import InputError
+from beliefprobe.core.atomic import read_json
+from beliefprobe.core.errors import InputError
 
 CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 

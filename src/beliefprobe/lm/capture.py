@@ -10,13 +10,13 @@ from jaxtyping import Float, Int
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.positions import POSITIONS, Layout
 from beliefprobe.lm.hooks import visiting
 from beliefprobe.lm.intervene import Editor, Intervention
 from beliefprobe.lm.memory import within_memory
 from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.passes import Pass, passes
-from beliefprobe.positions import POSITIONS, Layout
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from beliefprobe.errors import InputError
-from beliefprobe.thinking import STYLES, THINK_TAGS, Thinking
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.thinking import STYLES, THINK_TAGS, Thinking
 
 Messages = list[dict[str, str]]
 MARKER = "\ue000marker\ue000"

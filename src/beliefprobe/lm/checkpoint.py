@@ -13,7 +13,7 @@ from transformers import (
     PreTrainedConfig,
 )
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm.hub_code import no_hub_code
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 from transformers import PreTrainedConfig
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm import kernels
 from beliefprobe.lm.agreement import Reference
 from beliefprobe.lm.miniature import miniature

@@ -13,7 +13,7 @@ from typing import Any
 
 from tokenizers import AddedToken, Tokenizer, normalizers
 
-from beliefprobe.positions import Span
+from beliefprobe.core.positions import Span
 
 BREAK = "\ue000break\ue000"
 BRACKETED = re.compile(r"<.+>|\[.+\]")

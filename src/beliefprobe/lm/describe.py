@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm.adapter import base_of
 from beliefprobe.lm.checkpoint import auto_class, build, context_length, read_config
 from beliefprobe.lm.choose_path import miniature_check

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm.checkpoint import context_length, read_config
 from beliefprobe.lm.hub_code import no_hub_code
 from beliefprobe.lm.placement import placement

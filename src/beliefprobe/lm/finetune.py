@@ -15,8 +15,8 @@ from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
-from beliefprobe.atomic import copy
-from beliefprobe.errors import InputError
+from beliefprobe.core.atomic import copy
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm.adapter import Base
 from beliefprobe.lm.capture import Text, run_to_deepest
 from beliefprobe.lm.checkpoint import read_config

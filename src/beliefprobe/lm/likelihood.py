@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from jaxtyping import Float
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.positions import Layout
 from beliefprobe.lm.intervene import Editor
 from beliefprobe.lm.logits import logits_of
 from beliefprobe.lm.memory import within_memory
 from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.passes import Pass, passes
 from beliefprobe.lm.self_check import SelfCheck
-from beliefprobe.positions import Layout
 
 LOGITS_AT_ONCE = 2**24
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import torch
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 
 Result = TypeVar("Result")
 MIN_SHARE = 2**-13

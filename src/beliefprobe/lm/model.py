@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from transformers import GenerationConfig, PreTrainedConfig
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm import attention
 from beliefprobe.lm.checkpoint import context_length
 from beliefprobe.lm.memory import BatchSize

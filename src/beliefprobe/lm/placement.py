@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from beliefprobe.errors import InputError
-from beliefprobe.gpus import GPUS_VARIABLE, WEIGHTS_SHARE_OF_A_GPU, usable_gpus
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.gpus import GPUS_VARIABLE, WEIGHTS_SHARE_OF_A_GPU, usable_gpus
 
 REMEDY = (
     "Use a 16-bit `dtype`, a quantised checkpoint, or more GPUs. On a cluster, check the "

@@ -6,7 +6,7 @@ from typing import Any
 from transformers import PreTrainedConfig
 from transformers.quantizers.auto import AutoHfQuantizer
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm.hub_code import no_hub_code
 
 # Run by packages that the user installs.

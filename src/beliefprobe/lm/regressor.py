@@ -10,7 +10,7 @@ from jaxtyping import Float
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from beliefprobe.atomic import writing
+from beliefprobe.core.atomic import writing
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.model import LanguageModel
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm.chat import MARKER, PLAIN_ROLES, PLAIN_STOP
 from beliefprobe.lm.tokens import Encoder
 

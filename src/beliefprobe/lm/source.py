@@ -8,7 +8,7 @@ from typing import Any
 import huggingface_hub as hub
 from huggingface_hub import errors as hub_errors
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm import adapter
 from beliefprobe.lm.adapter import Base, base_of
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from transformers import AutoTokenizer, PreTrainedConfig
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.positions import Layout, Span
 from beliefprobe.lm.chat import PLAIN_STOP, Chat, Messages
 from beliefprobe.lm.control_tokens import ControlTokens
 from beliefprobe.lm.source import tokenizer_folder
-from beliefprobe.positions import Layout, Span
 
 
 def load_tokenizer(folder: Path | str) -> Any:

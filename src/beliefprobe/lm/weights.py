@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from safetensors import safe_open
 
-from beliefprobe.errors import InputError
+from beliefprobe.core.errors import InputError
 from beliefprobe.lm import adapter
 from beliefprobe.lm.checkpoint import auto_class, build, read_config
 from beliefprobe.lm.hub_code import no_hub_code

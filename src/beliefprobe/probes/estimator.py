@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from beliefprobe import plugins
-from beliefprobe.errors import InputError
+from beliefprobe.core import plugins
+from beliefprobe.core.errors import InputError
 from beliefprobe.probes.base import Scaler, Scores, Setting, Training
 
 

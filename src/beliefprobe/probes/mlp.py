@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as log_loss
 
-from beliefprobe.gpus import usable_gpus
+from beliefprobe.core.gpus import usable_gpus
 from beliefprobe.probes.base import Scaler, Scores, Setting, Training
 
 BATCH_ROWS = 64

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from beliefprobe.probes.base import Probe, Scores, Setting, Training
-from beliefprobe.probes.design import Design
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.auc import auc
 
 
@@ -34,7 +34,7 @@ def held_out_scores(
     probe: Probe,
     settings: Sequence[Setting],
     features: Any,
-    design: Design,
+    design: CVSplit,
     held_out: Sequence[Sequence[int]],
     **options: Any,
 ) -> list[Scores]:
@@ -52,7 +52,7 @@ def held_out_scores(
 
 
 def validate(
-    probe: Probe, settings: Sequence[Setting], features: Any, design: Design, **options: Any
+    probe: Probe, settings: Sequence[Setting], features: Any, design: CVSplit, **options: Any
 ) -> Validated:
     """The design's status must be ok.
 
@@ -85,7 +85,7 @@ def validate(
     return Validated(inner, outer, scores)
 
 
-def select(candidates: Sequence[Validated], design: Design) -> Selected:
+def select(candidates: Sequence[Validated], design: CVSplit) -> Selected:
     """For each fold, the candidate (such as a layer) and the setting with the best inner AUC."""
     chosen = np.argmax([each.inner.max(1) for each in candidates], axis=0)
     settings = np.array([candidates[c].inner[fold].argmax() for fold, c in enumerate(chosen)])

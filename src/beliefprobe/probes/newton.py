@@ -11,7 +11,7 @@ from scipy.special import expit
 Vector = NDArray[np.float64]
 TOLERANCE = 1e-3
 """On the last change of any training logit."""
-MOST_STEPS = 1000
+MAX_STEPS = 1000
 
 
 def _solve(lower: NDArray, vector: Vector) -> Vector:
@@ -118,7 +118,7 @@ def minimise(
             coefficients, along, its_change
         )
 
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         probabilities = expit(logits)
         residuals = labels - probabilities
         if fresh := space.age >= space.size // space.SIZE_FOR_EACH_STEP:
@@ -151,7 +151,7 @@ def _line_minimum(
 ) -> float:
     """Where the objective is least along `change`, given the penalty's `slope` and `bend`."""
     low, high, length = 0.0, np.inf, 1.0
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         probabilities = expit(logits + length * change)
         first = (probabilities - labels) @ change + slope + length * bend
         second = (probabilities * (1 - probabilities)) @ change**2 + bend

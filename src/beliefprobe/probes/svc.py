@@ -9,9 +9,9 @@ from sklearn.svm import SVC
 from beliefprobe.probes.base import Scaler, Scores, Setting, Training, paths_along
 
 # Past this, a kernel matrix takes over 5 GB, and libsvm computes its rows as it needs them.
-MOST_PRECOMPUTED_ROWS = 20_000
+MAX_PRECOMPUTED_ROWS = 20_000
 # Smaller kernel values change no score, and subnormal numbers are slow.
-LEAST_EXPONENT = -60
+MIN_EXPONENT = -60
 
 
 def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
@@ -23,7 +23,7 @@ def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> 
         for each in settings
     ]
     scores = np.empty((len(settings), len(test)))
-    if len(train) > MOST_PRECOMPUTED_ROWS:
+    if len(train) > MAX_PRECOMPUTED_ROWS:
         for index, each in enumerate(settings):
             machine = SVC(C=each["C"], gamma=gammas[index]).fit(train, training.labels)
             scores[index] = machine.decision_function(test)
@@ -61,5 +61,5 @@ def _squared_distances(rows: np.ndarray, train: np.ndarray, lengths: np.ndarray)
 
 def _kernel(distances: np.ndarray, gamma: float) -> np.ndarray:
     exponents = distances * np.float32(-gamma)
-    np.clip(exponents, LEAST_EXPONENT, 0, out=exponents)
+    np.clip(exponents, MIN_EXPONENT, 0, out=exponents)
     return np.exp(exponents, out=exponents).astype(np.float64)

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 import xgboost
 
-from beliefprobe.errors import InputError
-from beliefprobe.gpus import usable_gpus
+from beliefprobe.core.errors import InputError
+from beliefprobe.core.gpus import usable_gpus
 from beliefprobe.probes.base import Scores, Setting, Training, paths_along
 
 

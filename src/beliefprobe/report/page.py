@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from beliefprobe.report.claims.base import Tables
 from beliefprobe.report.claims.judge import SIGNAL, applies, by_study
-from beliefprobe.report.sections.phrasing import Finding
+from beliefprobe.report.phrasing import Finding
 from beliefprobe.stats.verdicts import MAX_P_VALUE, Verdict
 
 PACKAGES = ["beliefprobe", "torch", "transformers", "scikit-learn", "numpy", "snakemake"]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from scipy.special import ndtr
 
-from beliefprobe.controls import CONTROLS
+from beliefprobe.core.controls import CONTROLS
 from beliefprobe.stats.auc import CHANCE, SIGNIFICANCE, Estimate
 from beliefprobe.stats.paired import CRITICAL
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 from sklearn.neighbors import NearestNeighbors
 
-from beliefprobe.experiments.readout import PAPER_C
+from beliefprobe.pipeline.probed_data import PAPER_C
 from beliefprobe.probes import svc
 from beliefprobe.probes.base import Scaler, Scores, Setting, Training
 from beliefprobe.probes.newton import FeatureSpace, minimise

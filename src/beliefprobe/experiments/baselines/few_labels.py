@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from beliefprobe.experiments.readout import PLS_5, Readout, counted, tabulate, with_interval
 from beliefprobe.geometry.intervals import columns
+from beliefprobe.pipeline.controls import control_probes
+from beliefprobe.pipeline.probed_data import PLS_5, Readout, counted, tabulate, with_interval
 from beliefprobe.probes import centroid
 from beliefprobe.probes.base import Probe, Scores, Setting, Training
-from beliefprobe.probes.design import Design
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import held_out_scores, validate
-from beliefprobe.stages.controls import control_probes
 from beliefprobe.stats.auc import FoldedAuc, auc
 from beliefprobe.stats.combined import mean_of_draws
 
@@ -61,7 +61,7 @@ def few_labels(readout: Readout, sizes: Sequence[int], draws: int, seed: int) ->
     return tabulate(rows, COLUMNS).astype({"labels": "Int64"})
 
 
-def draw_labels(design: Design, size: int, seed: list[int]) -> Draw:
+def draw_labels(design: CVSplit, size: int, seed: list[int]) -> Draw:
     """Draws rows for each fold apart. The classes take turns for as long as both last."""
     drawn = {}
     for fold in np.unique(design.folds).tolist():
@@ -77,7 +77,7 @@ def fit_on_few(
     probe: Probe,
     grid: Sequence[Setting],
     candidates: Iterable[Any],
-    design: Design,
+    design: CVSplit,
     drawn: Sequence[Draw],
 ) -> Scores:
     """Scores each fold for each draw, with the features and setting that the drawn rows chose."""
@@ -96,7 +96,7 @@ def fit_on_few(
     return scores
 
 
-def _inner_aucs(probe: Probe, grid: Sequence[Setting], features: Any, few: Design) -> np.ndarray:
+def _inner_aucs(probe: Probe, grid: Sequence[Setting], features: Any, few: CVSplit) -> np.ndarray:
     """Pooled over the folds, since so few rows leave some folds with one class."""
     folds = np.unique(few.folds).tolist()
     folds = [fold for fold in folds if len(set(few.correct[few.folds != fold])) == 2]

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from beliefprobe.atomic import write_json
-from beliefprobe.errors import InputError
+from beliefprobe.core.atomic import write_json
+from beliefprobe.core.errors import InputError
+from beliefprobe.engine.keys import folder_fingerprint
 from beliefprobe.lm.entailment import entailment_label
 from beliefprobe.lm.source import fetch, has_weights
-from beliefprobe.plan.keys import folder_fingerprint
 
 
 def resolve(work: Path, folder: str, source: str) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from beliefprobe.pipeline.subsets import designs, measure
 from beliefprobe.probes.base import Scores, Setting, Training
 from beliefprobe.probes.nested import validate
-from beliefprobe.stages.subsets import designs, measure
 
 SEMANTIC = "semantic_entropy"
 

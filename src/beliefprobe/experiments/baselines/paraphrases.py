@@ -7,13 +7,13 @@ import pandas as pd
 from jaxtyping import Float
 
 from beliefprobe.experiments.baselines import classifiers
-from beliefprobe.experiments.baselines.wordings import reworded
-from beliefprobe.experiments.readout import Readout, Row, counted, tabulate, with_interval
+from beliefprobe.experiments.baselines.paraphrase_templates import reworded
 from beliefprobe.geometry.intervals import Interval, columns, jackknife
+from beliefprobe.pipeline.controls import control_probes
+from beliefprobe.pipeline.probed_data import Readout, Row, counted, tabulate, with_interval
 from beliefprobe.probes.base import Scaler
-from beliefprobe.probes.design import Design
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import validate
-from beliefprobe.stages.controls import control_probes
 
 COLUMNS = [
     *("method", "auc_original", *with_interval("auc", "change", "lead", "ratio")),
@@ -67,7 +67,7 @@ def paraphrases(
 
 
 def variance_ratio(
-    states: Float[np.ndarray, "answer wording hidden"], design: Design, seed: int
+    states: Float[np.ndarray, "answer wording hidden"], design: CVSplit, seed: int
 ) -> Row:
     """The squared distance between the class means, over the variance within an answer."""
     flat = states.reshape(-1, states.shape[-1]).astype(np.float64)
@@ -76,7 +76,7 @@ def variance_ratio(
     if not within.any():
         return {}
 
-    def ratio(each: Design) -> float:
+    def ratio(each: CVSplit) -> float:
         gap = means[each.correct].mean(0) - means[each.labels == 0].mean(0)
         return float(gap @ gap / within[each.labelled].mean())
 

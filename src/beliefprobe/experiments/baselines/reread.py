@@ -6,20 +6,20 @@ from dataclasses import asdict, fields
 import numpy as np
 import pandas as pd
 
-from beliefprobe.atomic import writing
-from beliefprobe.experiments.baselines.wordings import FILE, reworded
-from beliefprobe.experiments.readout import Readout, read_texts
+from beliefprobe.core.atomic import writing
+from beliefprobe.engine.job import Job
+from beliefprobe.experiments.baselines.paraphrase_templates import FILE, reworded
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.likelihood import Confidence, confidences
 from beliefprobe.lm.load import LanguageModel
 from beliefprobe.lm.self_check import SelfCheck
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
-from beliefprobe.stages.answering import Answerer
-from beliefprobe.stages.job import Job
-from beliefprobe.stages.job_model import load_job_model
-from beliefprobe.stages.layouts import INDICES, layout_of
-from beliefprobe.stages.subsets import designs, sample_rows
-from beliefprobe.stages.weights import model_folder
+from beliefprobe.pipeline.answering import Answerer
+from beliefprobe.pipeline.job_model import load_job_model
+from beliefprobe.pipeline.layouts import INDICES, layout_of
+from beliefprobe.pipeline.probed_data import Readout, read_texts
+from beliefprobe.pipeline.subsets import designs, sample_rows
+from beliefprobe.pipeline.weights import model_folder
 
 SAMPLE_COLUMNS = ["row", "sample", "answer", "cut_off"]
 

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
+from beliefprobe.engine.job import Job
 from beliefprobe.experiments.baselines.autoencoder import Autoencoder
-from beliefprobe.experiments.readout import Readout, Row, counted, tabulate, with_interval
 from beliefprobe.geometry.intervals import columns
-from beliefprobe.probes.design import Design
-from beliefprobe.stages.job import Job
+from beliefprobe.pipeline.probed_data import Readout, Row, counted, tabulate, with_interval
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.auc import LEVEL, Estimate
 
 COLUMNS = [
@@ -33,7 +33,7 @@ def run(job: Job) -> None:
     job.save("sae", tabulate([row], COLUMNS))
 
 
-def single_features(features: sparse.csr_array, design: Design, seed: int) -> Row:
+def single_features(features: sparse.csr_array, design: CVSplit, seed: int) -> Row:
     """The best of thousands is high by luck, so each fold's is chosen on the other folds."""
     features = features.astype(np.float64)
     held_out = []
@@ -57,7 +57,7 @@ def single_features(features: sparse.csr_array, design: Design, seed: int) -> Ro
     } | columns("explained", Estimate(*explained))
 
 
-def _correlations(features: sparse.csr_array, design: Design) -> np.ndarray:
+def _correlations(features: sparse.csr_array, design: CVSplit) -> np.ndarray:
     """Of each feature with the label; 0 for a feature that does not vary."""
     rows, labels = features[design.labelled], design.labels[design.labelled]
     squares = rows.power(2).mean(0)

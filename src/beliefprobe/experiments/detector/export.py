@@ -5,21 +5,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from beliefprobe.atomic import read_json
 from beliefprobe.config.dataset import DatasetSettings
-from beliefprobe.detection import witness
+from beliefprobe.core.atomic import read_json
+from beliefprobe.detection import fingerprint as witness
 from beliefprobe.detection.reading import score_sentences
 from beliefprobe.detection.saved import CARD, load_detector, save_detector
 from beliefprobe.detection.wording import describe_wording
-from beliefprobe.experiments.detector.fit import FIRST_FOLD
+from beliefprobe.engine.job import Job
+from beliefprobe.experiments.detector.fit_detector import FIRST_FOLD
 from beliefprobe.lm.likelihood import token_chances
 from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
-from beliefprobe.stages.job import Job
-from beliefprobe.stages.job_model import load_job_model
-from beliefprobe.stages.layouts import INDICES, layout_of
-from beliefprobe.stages.subsets import read_examples
-from beliefprobe.stages.weights import model_folder
+from beliefprobe.pipeline.job_model import load_job_model
+from beliefprobe.pipeline.layouts import INDICES, layout_of
+from beliefprobe.pipeline.subsets import read_examples
+from beliefprobe.pipeline.weights import model_folder
 
 TRACED_OF_A_CLASS = 2
 # Traces are for reading, so they favour responses of a few sentences.

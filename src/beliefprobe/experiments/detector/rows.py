@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from beliefprobe.core.store import NAME, Store
 from beliefprobe.detection.scorer import View
+from beliefprobe.engine.job import Job
 from beliefprobe.probes.base import Scaler
-from beliefprobe.probes.design import Design
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.pls_space import fit_pls
-from beliefprobe.stages.job import Job
-from beliefprobe.store import NAME, Store
 
 ERRORS_LISTED, ROWS_TO_LABEL, POINTS_SHOWN = 10, 100, 400
 TEXTS = ["id", "prompt", "response"]
@@ -27,7 +27,7 @@ def worth_labelling(examples: pd.DataFrame) -> pd.DataFrame:
     return ordered.drop_duplicates("group").head(ROWS_TO_LABEL)
 
 
-def class_view(job: Job, design: Design, view: View) -> pd.DataFrame:
+def class_view(job: Job, design: CVSplit, view: View) -> pd.DataFrame:
     """Held-out rows only: PLS pulls apart the classes of its own rows even in noise."""
     states = Store(job.inputs["store"] / NAME).read(*view)
     held_out = np.isin(design.folds, design.judged_folds[1::2])

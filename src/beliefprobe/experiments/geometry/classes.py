@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.experiments.geometry.scope import (
-    MOST_PAIRED,
+    MAX_PAIRED,
     NO_VARIANCE,
     Scope,
     Tables,
@@ -17,7 +17,7 @@ from beliefprobe.geometry.intervals import Interval, beside, columns
 
 
 def alignment(scope: Scope) -> Tables:
-    scope = scope.balanced(MOST_PAIRED)
+    scope = scope.balanced(MAX_PAIRED)
     correct, size = scope.design.correct, len(scope.rows)
     grams = np.empty((len(scope.layers), size, size), np.float32)
     for index, layer in enumerate(scope.layers):
@@ -41,7 +41,7 @@ def alignment(scope: Scope) -> Tables:
 
 
 def pictures(scope: Scope) -> Tables:
-    scope = scope.balanced(MOST_PAIRED)
+    scope = scope.balanced(MAX_PAIRED)
     correct, gram = scope.design.correct, gram_of(scope.states(scope.layer))
     if not gram.any():
         return no_figure(NO_VARIANCE, "embedding", "neighbours")

@@ -6,23 +6,23 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.experiments.geometry.names import EARLY, LATE, MIDDLE
-from beliefprobe.experiments.geometry.scope import MOST_PAIRED, Scope, Tables
+from beliefprobe.experiments.geometry.scope import MAX_PAIRED, Scope, Tables
 from beliefprobe.experiments.geometry.sweep import USUAL_SIZE
 from beliefprobe.geometry.gram import gaussian_twin, gram_of, random_rotation, without_repeats
 from beliefprobe.geometry.intervals import UNKNOWN, beside
-from beliefprobe.geometry.intrinsic import LEAST_POINTS, intrinsic_dimension
+from beliefprobe.geometry.intrinsic import MIN_POINTS, intrinsic_dimension
 
 PHASES = {EARLY: 0.3, MIDDLE: 0.7, LATE: 1.0}
 FIGURES = list(beside(UNKNOWN, UNKNOWN))
 
 
 def dimensions(scope: Scope) -> Tables:
-    scope, rng, rows = scope.at_most(MOST_PAIRED), scope.rng(), []
+    scope, rng, rows = scope.at_most(MAX_PAIRED), scope.rng(), []
     rotation = lru_cache(1)(partial(random_rotation, rng=rng))
     for layer in scope.layers:
         gram = without_repeats(gram_of(scope.states(layer)))
-        figures, status = [UNKNOWN, UNKNOWN], f"too few distinct states, of {LEAST_POINTS} needed"
-        if len(gram) >= LEAST_POINTS:
+        figures, status = [UNKNOWN, UNKNOWN], f"too few distinct states, of {MIN_POINTS} needed"
+        if len(gram) >= MIN_POINTS:
             twin = gaussian_twin(gram, rotation(len(gram)))
             figures = [intrinsic_dimension(each, rng) for each in (gram, twin)]
             status = "ok"

@@ -7,7 +7,7 @@ from beliefprobe.experiments.geometry.names import GIVEN_RESPONSES
 from beliefprobe.experiments.geometry.scope import Scope, Tables, no_figure
 from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, Traces
 from beliefprobe.geometry.intervals import columns
-from beliefprobe.probes.design import Design
+from beliefprobe.probes.cv_split import CVSplit
 
 PLACES = [*(f"{share}%" for share in QUESTION_SHARES), "end"]
 
@@ -25,7 +25,7 @@ def maps(scope: Scope, traces: Traces) -> Tables:
     return {"formation": pd.DataFrame(rows)}
 
 
-def _cell(design: Design, cosines: np.ndarray) -> dict[str, float]:
+def _cell(design: CVSplit, cosines: np.ndarray) -> dict[str, float]:
     wrong, correct, *shuffled = cosines.T
     lean = correct - wrong
     return {
@@ -37,7 +37,7 @@ def _cell(design: Design, cosines: np.ndarray) -> dict[str, float]:
     }
 
 
-def _toward_own_class(design: Design, lean: np.ndarray) -> float:
+def _toward_own_class(design: CVSplit, lean: np.ndarray) -> float:
     """Within folds: each has centroids of its own, which lean all of its texts alike."""
     folds = (design.only(design.folds == fold).labels for fold in design.judged_folds)
     return float(np.mean([lean[each == 1].mean() - lean[each == 0].mean() for each in folds]) / 2)

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Int
 
+from beliefprobe.core.store import NAME, Store
+from beliefprobe.engine.job import Job
 from beliefprobe.geometry.gram import Points
-from beliefprobe.probes.design import Design
-from beliefprobe.stages.job import Job
-from beliefprobe.stages.subsets import designs, read_examples, sample_rows
-from beliefprobe.store import NAME, Store
+from beliefprobe.pipeline.subsets import designs, read_examples, sample_rows
+from beliefprobe.probes.cv_split import CVSplit
 
-LEAST_CURATED_IN_A_CLASS = 20
-MOST_PAIRED = 1000
+MIN_CURATED_PER_CLASS = 20
+MAX_PAIRED = 1000
 """Rows, for a measure whose cost grows with their square."""
 NO_VARIANCE = "the states do not vary"
 Tables = dict[str, pd.DataFrame]
@@ -28,7 +28,7 @@ class Scope:
     subset: str
     rows: Int[np.ndarray, " row"]
     """Their places in the examples table and the store."""
-    design: Design
+    design: CVSplit
     prompts: Int[np.ndarray, " row"]
     """Equal for rows with the same prompt."""
     read: Callable[[str, int], Points]
@@ -99,13 +99,13 @@ def read_scopes(job: Job) -> tuple[Scope, Scope]:
     everything = scope("all")
     if "curated" in subsets:
         curated = scope("curated")
-        enough = len(curated.balanced(settings["rows"]).rows) >= 2 * LEAST_CURATED_IN_A_CLASS
+        enough = len(curated.balanced(settings["rows"]).rows) >= 2 * MIN_CURATED_PER_CLASS
         if enough and curated.design.status == "ok":
             return everything, curated
     return everything, everything
 
 
-def _chosen_layers(job: Job, subset: str, design: Design) -> dict[int, int]:
+def _chosen_layers(job: Job, subset: str, design: CVSplit) -> dict[int, int]:
     if design.status != "ok":
         return {}
     if job.settings["layer"] is not None:

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
-from beliefprobe.experiments.geometry.scope import MOST_PAIRED, Scope, Tables
+from beliefprobe.experiments.geometry.scope import MAX_PAIRED, Scope, Tables
 from beliefprobe.experiments.geometry.sweep import USUAL_SIZE, shuffled_within_folds
-from beliefprobe.geometry.curvature import LEAST_POINTS, flat_ratio, geodesic_ratio
+from beliefprobe.geometry.curvature import MIN_POINTS, flat_ratio, geodesic_ratio
 from beliefprobe.geometry.directions import along_mean_difference
 from beliefprobe.geometry.gram import Points, gram_of, without_repeats
 from beliefprobe.geometry.intervals import beside, columns, of_mean
 from beliefprobe.probes.base import Scaler
-from beliefprobe.probes.design import LEAST_FOLDS
+from beliefprobe.probes.cv_split import MIN_FOLDS
 from beliefprobe.probes.pls_space import fit_pls
 
 CURVED_SIZE = 8
@@ -36,8 +36,8 @@ def spaces(scope: Scope) -> Tables:
                 used = points[:, :USUAL_SIZE] if space in REDUCED else points
                 scores[space][index, test] = along_mean_difference(used[~test], labels, used[test])
                 if space in REDUCED and design is scope.design:
-                    gram = without_repeats(gram_of(points[test][:MOST_PAIRED]))
-                    if len(gram) >= LEAST_POINTS:
+                    gram = without_repeats(gram_of(points[test][:MAX_PAIRED]))
+                    if len(gram) >= MIN_POINTS:
                         ratios[space].append(
                             (*geodesic_ratio(gram), flat_ratio(gram, rng), len(gram))
                         )
@@ -57,10 +57,8 @@ def _pca(standardised: Points, test: np.ndarray, rng: np.random.Generator) -> Po
 
 
 def _curvature(folds: list[tuple[float, ...]]) -> dict[str, object]:
-    if len(folds) < LEAST_FOLDS:
-        return {
-            "status": f"too few examples: {LEAST_FOLDS} folds need {LEAST_POINTS} distinct states"
-        }
+    if len(folds) < MIN_FOLDS:
+        return {"status": f"too few examples: {MIN_FOLDS} folds need {MIN_POINTS} distinct states"}
     ratio, joined, flat, rows = np.transpose(folds)
     return (
         beside(of_mean(ratio), of_mean(flat))

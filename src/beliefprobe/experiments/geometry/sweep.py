@@ -13,7 +13,7 @@ from beliefprobe.geometry.gram import Points
 from beliefprobe.geometry.intervals import beside, columns, jackknife
 from beliefprobe.probes import logistic, pls
 from beliefprobe.probes.base import Training, settings_of
-from beliefprobe.probes.design import Design
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import validate
 
 SIZES = list(range(1, 33))
@@ -29,7 +29,7 @@ class Swept:
     """At the usual size."""
 
 
-def sweep(features: Points, design: Design, sizes: list[int]) -> Swept:
+def sweep(features: Points, design: CVSplit, sizes: list[int]) -> Swept:
     grid = settings_of({"k": sizes, "C": [STRENGTH]})
     scores, directions = np.empty((len(sizes), len(features))), []
     for fold in np.unique(design.folds):
@@ -67,12 +67,12 @@ def sweeps(scope: Scope) -> Tables:
     return {name: table.assign(n=len(scope.rows)) for name, table in tables.items()}
 
 
-def shuffled_within_folds(scope: Scope) -> Design:
+def shuffled_within_folds(scope: Scope) -> CVSplit:
     """Each fold keeps its class counts, so that the null has an AUC where the data has."""
     labels, rng = scope.design.labels.copy(), scope.rng()
     for _, test in scope.splits():
         labels[test] = rng.permutation(labels[test])
-    return Design(labels, scope.design.folds, scope.design.groups)
+    return CVSplit(labels, scope.design.folds, scope.design.groups)
 
 
 def at_chosen_layers(scope: Scope, scores_at: Callable[[int], np.ndarray]) -> np.ndarray:
@@ -83,7 +83,7 @@ def at_chosen_layers(scope: Scope, scores_at: Callable[[int], np.ndarray]) -> np
     )
 
 
-def plant_shift(features: Points, labels: np.ndarray, new: Design, auc: float) -> Points:
+def plant_shift(features: Points, labels: np.ndarray, new: CVSplit, auc: float) -> Points:
     """The same scatter within classes, which `new` labels divide by a shift along one direction.
 
     Its length is the one at which the probe of the usual size reaches `auc`.
@@ -100,7 +100,7 @@ def plant_shift(features: Points, labels: np.ndarray, new: Design, auc: float) -
     return scatter + length * shift
 
 
-def _by_size(scope: Scope, chosen: np.ndarray, shuffled: Design) -> pd.DataFrame:
+def _by_size(scope: Scope, chosen: np.ndarray, shuffled: CVSplit) -> pd.DataFrame:
     design = scope.design
     aucs = [design.auc(scores) for scores in chosen]
     usual = aucs[SIZES.index(USUAL_SIZE)].value

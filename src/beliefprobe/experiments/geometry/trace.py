@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from beliefprobe.core.positions import NOWHERE, Layout
+from beliefprobe.engine.job import Job
 from beliefprobe.experiments.geometry.scope import Scope, read_scopes
 from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, SAMPLED_TOKENS, Traces
 from beliefprobe.geometry.directions import centroids, cosines
 from beliefprobe.lm.capture import Text, capture
-from beliefprobe.positions import NOWHERE, Layout
-from beliefprobe.stages.job import Job
-from beliefprobe.stages.job_model import load_job_model
-from beliefprobe.stages.layouts import INDICES, layout_of
-from beliefprobe.stages.subsets import read_examples
+from beliefprobe.pipeline.job_model import load_job_model
+from beliefprobe.pipeline.layouts import INDICES, layout_of
+from beliefprobe.pipeline.subsets import read_examples
 
 Reader = Callable[[list[Text], list[int]], Iterator[tuple[int, np.ndarray]]]
 # A pass holds the states of all its texts, and texts that share a prompt take few tokens of it.

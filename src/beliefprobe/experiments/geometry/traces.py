@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float, Int
 
-from beliefprobe.atomic import writing
+from beliefprobe.core.atomic import writing
 
 FILE = "traces.npz"
 SAMPLED_TOKENS = 8

@@ -11,9 +11,9 @@ from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.geometry.gram import Points
 from beliefprobe.geometry.intervals import UNKNOWN, Interval, beside, columns, of_mean
 from beliefprobe.geometry.subspaces import Subspace, principal_subspace, random_subspace
-from beliefprobe.geometry.switch import LEAST_TEXTS, find_switch
+from beliefprobe.geometry.switch import MIN_TEXTS, find_switch
 
-MOST_BASIS_ROWS = 600
+MAX_BASIS_ROWS = 600
 VARIANTS = ("uncentred", "equal_rank", "centred")
 Fits = dict[tuple[str, str], np.ndarray]
 """By variant and basis, shaped (text, token): the prompt, its response, then the copied one."""
@@ -29,7 +29,7 @@ def trajectories(scope: Scope, traces: Traces) -> Tables:
     for (variant, basis), fit in fits.items():
         whose = {"layer": scope.layer, "variant": variant, "basis": basis}
         for token, first, second in zip(range(-window, window), own, copied, strict=True):
-            if (texts := int(np.isfinite(fit[:, first]).sum())) >= LEAST_TEXTS:
+            if (texts := int(np.isfinite(fit[:, first]).sum())) >= MIN_TEXTS:
                 means = beside(_mean(fit[:, first]), _mean(fit[:, second]))
                 curves.append(whose | {"token": token} | means | {"n": texts})
     for variant in VARIANTS:
@@ -65,7 +65,7 @@ def _fit_held_out(
 def _bases(
     beliefs: Points, tokens: Points, rng: np.random.Generator
 ) -> dict[tuple[str, str], Subspace]:
-    centred = [principal_subspace(each[:MOST_BASIS_ROWS]) for each in (beliefs, tokens)]
+    centred = [principal_subspace(each[:MAX_BASIS_ROWS]) for each in (beliefs, tokens)]
     uncentred = [each.uncentred() for each in centred]
     least, most = sorted(len(each.axes) for each in uncentred)
     random = random_subspace(most, beliefs.shape[1], rng)
@@ -80,7 +80,7 @@ def _bases(
 
 def _mean(fits: np.ndarray) -> Interval:
     present = fits[np.isfinite(fits)]
-    return of_mean(present) if len(present) >= LEAST_TEXTS else UNKNOWN
+    return of_mean(present) if len(present) >= MIN_TEXTS else UNKNOWN
 
 
 def _switch(lead: np.ndarray, window: int) -> dict[str, object]:

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from beliefprobe.experiments.readout import Row, judged, tabulate, with_interval
+from beliefprobe.engine.job import Job
 from beliefprobe.experiments.transfer.names import SATURATED_FROM
 from beliefprobe.geometry.intervals import columns
-from beliefprobe.probes.design import Design
-from beliefprobe.stages.job import Job
-from beliefprobe.stages.subsets import designs, read_examples
+from beliefprobe.pipeline.probed_data import Row, judged, tabulate, with_interval
+from beliefprobe.pipeline.subsets import designs, read_examples
+from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.auc import Estimate
 from beliefprobe.stats.combined import unpaired_difference
 
@@ -25,7 +25,7 @@ COLUMNS = [
 class Sized:
     model: str
     parameters: int
-    design: Design
+    design: CVSplit
     scores: np.ndarray
     depths: np.ndarray
     """For each fold, the share of the model's blocks up to and with the layer that it chose."""

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.data.folds import assign_folds, link_across_sets
-from beliefprobe.experiments.readout import Readout, read_texts
-from beliefprobe.probes.design import Design
+from beliefprobe.pipeline.probed_data import Readout, read_texts
+from beliefprobe.probes.cv_split import CVSplit
 
 Folders = Mapping[str, Path]
 
@@ -19,7 +19,7 @@ class Stack:
         self.readouts = readouts
         designs = [each.design for each in readouts.values()]
         self.owners = np.repeat(list(readouts), [len(each.folds) for each in designs])
-        self.design = Design(
+        self.design = CVSplit(
             np.concatenate([each.labels for each in designs]),
             np.concatenate([each.folds for each in designs]),
             np.concatenate([each.groups for each in designs]),
@@ -43,7 +43,7 @@ class Stack:
             readouts[name] = Readout.of(folders, positions[name], settings, examples)
         return cls(readouts)
 
-    def trained_on(self, name: str) -> Design:
+    def trained_on(self, name: str) -> CVSplit:
         return self.design.only(self.owners == name)
 
     def read(self, layer: int) -> np.ndarray:

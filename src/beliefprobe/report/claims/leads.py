@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from beliefprobe.controls import CONTROLS
+from beliefprobe.core.controls import CONTROLS
 from beliefprobe.report.claims.base import Evidence, above, below
 from beliefprobe.report.claims.tools import Interval, interval, no_figure, usable
 from beliefprobe.stats.auc import CHANCE, Estimate

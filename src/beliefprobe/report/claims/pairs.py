@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from beliefprobe.controls import CONTROLS
+from beliefprobe.core.controls import CONTROLS
 from beliefprobe.report.claims.base import Evidence, Judge, Tables, above, below, missing
 from beliefprobe.report.claims.leads import controlled, exceeds, for_all, given_signal, text_leads
 from beliefprobe.report.claims.tools import interval, no_figure, usable

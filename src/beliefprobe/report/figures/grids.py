@@ -3,13 +3,13 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from beliefprobe.report.figures.style import MOST_COLUMNS, Panels
+from beliefprobe.report.figures.style import MAX_COLUMNS, Panels
 
 
 def by_dataset(table: pd.DataFrame, height: float = 2.7) -> Panels:
     """Models side by side, so that a row of panels is one data set."""
     order = table.dataset.map(list(table.dataset.unique()).index)
-    columns = 2 if table.model.nunique() == 2 else MOST_COLUMNS
+    columns = 2 if table.model.nunique() == 2 else MAX_COLUMNS
     table = table.iloc[order.argsort(kind="stable")]
     return Panels(table, height=height, share_y=True, columns=columns)
 

@@ -12,7 +12,7 @@ from beliefprobe.report.figures.style import GREY, Panels, dots
 
 Captioned = tuple[Figure, str]
 STUDY = ("model", "dataset")
-MOST_TICKS = 6
+MAX_TICKS = 6
 
 
 def null_band(axes: Axes, rows: pd.DataFrame, x: str, label: str, shade: str = GREY) -> None:
@@ -46,7 +46,7 @@ def heatmap(axes: Axes, rows: pd.DataFrame, x: str, y: str, **style: Any) -> Any
     grid = rows.pivot(index=y, columns=x, values="value").reindex(rows[y].unique())
     image = axes.imshow(grid, origin="lower", aspect="auto", interpolation="none", **style)
     for axis, names in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
-        ticks = np.arange(len(names))[:: -(-len(names) // MOST_TICKS)]
+        ticks = np.arange(len(names))[:: -(-len(names) // MAX_TICKS)]
         axis.set_ticks(ticks, names[ticks])
     title(axes, rows, rows.kind.iloc[0])
     return image

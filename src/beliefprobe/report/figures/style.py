@@ -14,7 +14,7 @@ Tables = Mapping[str, pd.DataFrame]
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 GREY = "#666666"
 CLASSES = {1: ("correct", COLOURS[0]), 0: ("wrong", COLOURS[1])}
-MOST_COLUMNS = 3
+MAX_COLUMNS = 3
 STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -50,12 +50,12 @@ class Panels:
         by: tuple[str, ...] = ("model", "dataset"),
         height: float = 2.7,
         share_y: bool = False,
-        columns: int = MOST_COLUMNS,
+        columns: int = MAX_COLUMNS,
     ) -> None:
         self.groups = list(table.groupby(list(by), sort=False))
         self.columns = columns = min(columns, len(self.groups))
         rows = -(-len(self.groups) // columns)
-        size = (max(3.5 * min(columns, MOST_COLUMNS), 5.5), height * rows + 0.5)
+        size = (max(3.5 * min(columns, MAX_COLUMNS), 5.5), height * rows + 0.5)
         self.figure = Figure(figsize=size, layout="constrained")
         self.axes = self.figure.subplots(rows, columns, squeeze=False, sharey=share_y).ravel()
         for spare in self.axes[len(self.groups) :]:

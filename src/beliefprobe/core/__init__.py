@@ -1,0 +1,1 @@
+"""What every layer uses: errors, files, token positions and the activation store."""

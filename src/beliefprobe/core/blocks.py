@@ -1,0 +1,24 @@
+"""Blocks of consecutive rows: the unit of memory, of resuming and of sharing among shards."""
+
+from math import ceil
+
+MAX_ROWS = 256
+# Blocks do not depend on the number of shards, so results do not either. Three GPUs get even work.
+COUNT_MULTIPLE = 3
+
+
+def block_rows(rows: int) -> int:
+    return ceil(rows / (COUNT_MULTIPLE * ceil(rows / (COUNT_MULTIPLE * MAX_ROWS))))
+
+
+def block_count(rows: int) -> int:
+    return ceil(rows / block_rows(rows))
+
+
+def shard_name(index: int, count: int) -> str:
+    return f"{index + 1}of{count}"
+
+
+def blocks_of(shard: str, blocks: int) -> range:
+    number, count = map(int, shard.split("of"))
+    return range(number - 1, blocks, count)

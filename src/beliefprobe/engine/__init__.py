@@ -1,0 +1,1 @@
+"""Keys, the job graph, launching and publishing. It knows no experiment."""

@@ -1,0 +1,17 @@
+"""What each job asks of the scheduler, as Snakemake resources."""
+
+from collections.abc import Callable
+from typing import Any
+
+from beliefprobe.engine.graph import Resources
+from beliefprobe.engine.machine import Machine
+
+
+def requests(machine: Machine, needs: Callable[[Any], Resources]) -> dict[str, Callable[..., Any]]:
+    """The `resources` of a rule. `needs` gives a job's needs from its wildcards."""
+    return {
+        "mem_mb": lambda wildcards, attempt: needs(wildcards).mem_mb * (attempt + 1) // 2,
+        "runtime": lambda wildcards, attempt: needs(wildcards).minutes * attempt,
+        # As text, since Snakemake adds up the numbers of a group's members.
+        "gres": lambda wildcards: machine.gres(needs(wildcards).gpus) or None,
+    }

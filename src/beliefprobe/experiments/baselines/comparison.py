@@ -1,0 +1,80 @@
+"""Each baseline beside the 8-D PLS logistic probe that has read as much of the text as it has."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from beliefprobe.experiments.baselines import classifiers, unsupervised
+from beliefprobe.experiments.baselines.outputs import SEMANTIC
+from beliefprobe.geometry.intervals import columns
+from beliefprobe.pipeline.controls import control_probes
+from beliefprobe.pipeline.probed_data import Readout, Row, counted, judged, tabulate, with_interval
+from beliefprobe.probes.cv_split import CVSplit
+from beliefprobe.probes.nested import validate
+from beliefprobe.stats.multiple import holm
+
+COLUMNS = [
+    *("position", "method", "family", *with_interval("auc")),
+    *(*with_interval("probe_auc", "lead"), "p_value", "p_holm", "tied"),
+]
+
+
+def rivals(primary: Readout, at_response: Readout, outputs: pd.DataFrame) -> pd.DataFrame:
+    """`at_response` is `primary` itself unless that is read before the model answers."""
+    rows = list(_on_states(primary))
+    if SEMANTIC in outputs:
+        rows += _on_outputs(primary, outputs[[SEMANTIC]], "sampling")
+    if len((one_pass := outputs.drop(columns=SEMANTIC, errors="ignore")).columns):
+        rows += _on_outputs(at_response, one_pass, "output")
+    table = tabulate(rows, COLUMNS)
+    tested = table.p_value.dropna()
+    return table.assign(p_holm=pd.Series(holm(tested), tested.index))
+
+
+def _on_states(readout: Readout) -> Iterator[Row]:
+    design, about = readout.design, {"position": readout.position}
+    families = {
+        "classifier": (classifiers.score, list(classifiers.CLASSIFIERS)),
+        "unsupervised": (unsupervised.score, list(unsupervised.MEASURES)),
+    }
+    scores: dict[str, np.ndarray] = {}
+    for family, (probe, methods) in families.items():
+        if design.status == "ok":
+            found = readout.scores(probe, [{"method": method} for method in methods])
+            scores |= dict(zip(methods, found, strict=True))
+        for method in methods:
+            if design.status != "ok":
+                figures = counted(design)
+            elif method == "logistic":
+                figures = judged(design, scores[method])
+            else:
+                figures = beside_probe(design, scores[method], scores["logistic"])
+            yield about | {"method": method, "family": family} | figures
+
+
+def _on_outputs(readout: Readout, outputs: pd.DataFrame, family: str) -> Iterator[Row]:
+    design, about = readout.design, {"position": readout.position, "family": family}
+    if design.status != "ok":
+        yield from (about | {"method": method} | counted(design) for method in outputs)
+        return
+    probe = readout.scores(classifiers.score, classifiers.PROBE)[0]
+    for method, column in outputs.loc[readout.examples.index].items():
+        row = {"method": method, "tied": column.value_counts(normalize=True).max()}
+        yield about | row | beside_probe(design, column.to_numpy(), probe)
+    if family == "output":
+        # The probe learns from labels and the outputs do not, so labels alone may give its lead.
+        for method, control in control_probes(readout.examples, readout.position).items():
+            figures = beside_probe(design, validate(*control, design).scores, probe)
+            yield about | {"method": method, "family": "text"} | figures
+
+
+def beside_probe(design: CVSplit, scores: np.ndarray, probe: np.ndarray) -> Row:
+    """On the rows that have a score."""
+    design = design.only(~np.isnan(scores))
+    if design.status != "ok":
+        return counted(design)
+    reference = design.auc(probe)
+    lead = reference.minus(design.auc(scores))
+    paired = columns("probe_auc", reference.interval()) | columns("lead", lead)
+    return judged(design, scores) | paired | {"p_value": lead.p_value}

@@ -1,0 +1,1 @@
+"""Whether high scores have several components, and what removing each does."""

@@ -1,0 +1,63 @@
+"""Whether a high score has components, for one model on one scored data set."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from beliefprobe.experiments.components.claims import outcome_of
+from beliefprobe.report.claims.base import Tables
+from beliefprobe.report.phrasing import Finding, answer
+
+SHOWN = {
+    "Telling the source": "source_decodability",
+    "Borderline and layer": "borderline",
+    "Clusters against their controls": "components",
+    "Clusters": "clusters",
+    "Exemplars": "exemplars",
+    "Angles between clusters": "cluster_angles",
+    "Removing a cluster's vector": "removal",
+}
+
+
+def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
+    found, angles = tables["components"].iloc[0], tables["cluster_angles"]
+    if found.status == "ok":
+        question = "Is there a borderline between low and high scores?"
+        yield from answer(tables, "C3.borderline", question, _borderline)
+    question = "Does a high score have several components?"
+    yield from answer(tables, "C4.clusters", question, lambda _: _clusters(found, angles))
+    if len(removal := tables["removal"]):
+        question = "Does removing a cluster's vector harm its own texts?"
+        yield from answer(tables, "C5.removal", question, lambda _: _removal(removal))
+
+
+def _borderline(row: Any) -> str:
+    return (
+        f"where low and high texts are least alike, their mean correlation is {row.value:.3f}, "
+        f"against {row.control:.3f} for shuffled scores; {row.note}."
+    )
+
+
+def _clusters(found: Any, angles: pd.DataFrame) -> str:
+    text = f"{outcome_of(found)} ({found.high:.0f} high texts, layer {found.layer:.0f})."
+    if angles.empty:
+        return text
+    pair = angles.iloc[0]
+    return (
+        f"{text} The best split has {found.clusters:.0f} clusters (p = {found.p_clusters:.2g}), "
+        f"which account for {found.source_share:.0%} of the variation in source and "
+        f"{found.length_share:.0%} of that in length. The two largest are {pair.angle:.0f}° apart, "
+        f"and random splits {pair.random_low:.0f}° to {pair.random_high:.0f}°."
+    )
+
+
+def _removal(table: pd.DataFrame) -> str:
+    own = table[(table.kind == "high") & (table.cluster == table.removed)]
+    changes = (
+        f"without {row.removed_name}, RMSE moves {row.delta:+.2f} ({row.delta_low:+.2f} to "
+        f"{row.delta_high:+.2f}), and a random direction moves it {row.random_low:+.2f} to "
+        f"{row.random_high:+.2f}"
+        for row in own.itertuples()
+    )
+    return "; ".join(changes) + "."

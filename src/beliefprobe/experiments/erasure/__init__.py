@@ -1,0 +1,1 @@
+"""Whether a direction can be removed, and what the model loses with it."""

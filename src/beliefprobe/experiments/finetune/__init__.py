@@ -1,0 +1,1 @@
+"""How well a LoRA adapter and a ridge probe predict the score of a text."""

@@ -1,0 +1,1 @@
+"""Where a probe can tell right answers from wrong ones, beside its controls."""

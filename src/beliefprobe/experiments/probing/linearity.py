@@ -1,0 +1,43 @@
+"""Each non-linear probe against the logistic one, where both choose among the same layers."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from beliefprobe.engine.job import Job
+from beliefprobe.geometry.intervals import columns
+from beliefprobe.pipeline.fits import View, load_fits
+from beliefprobe.pipeline.subsets import CUT_OFF_AS_WRONG, designs, read_examples
+from beliefprobe.probes.cv_split import CVSplit
+from beliefprobe.probes.nested import select
+from beliefprobe.stats.auc import FoldedAuc
+from beliefprobe.stats.multiple import holm
+
+COLUMNS = [
+    *("subset", "method", "layers", "auc", "logistic_auc"),
+    *("lead", "lead_low", "lead_high", "p_value", "status"),
+]
+
+
+def run(job: Job) -> None:
+    primary, rows = job.settings["primary"], []
+    subsets = designs(read_examples(job.inputs["examples"]), primary)
+    subsets.pop(CUT_OFF_AS_WRONG, None)
+    for subset, whole in subsets.items():
+        for name, layers in job.settings["layers"].items():
+            view, folders = (subset, primary), (job.inputs["nonlinear"][name], job.inputs["linear"])
+            design = whole.only(load_fits(job.inputs["linear"], layers[0])[view].present)
+            row = {"subset": subset, "method": name, "layers": " ".join(map(str, layers))}
+            if design.status == "ok":
+                bent, straight = (_auc(folder, layers, view, design) for folder in folders)
+                lead = bent.minus(straight)
+                row |= {"auc": bent.value, "logistic_auc": straight.value, "p_value": lead.p_value}
+                row |= columns("lead", lead)
+            rows.append(row | {"status": design.status})
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    job.save("linearity", table.assign(p_holm=table.groupby("subset").p_value.transform(holm)))
+
+
+def _auc(folder: Path, layers: list[int], view: View, design: CVSplit) -> FoldedAuc:
+    fits = [fit for layer in layers if (fit := load_fits(folder, layer)[view].validated)]
+    return design.auc(select(fits, design).scores)

@@ -1,1 +1,0 @@
-"""Experiments on scored texts: regression, and the components of a high score."""

@@ -1,0 +1,1 @@
+"""What the scores of a scored data set look like, by source."""

@@ -1,0 +1,1 @@
+"""Whether adding a direction to the activations changes the answers."""

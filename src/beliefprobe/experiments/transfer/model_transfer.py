@@ -1,0 +1,159 @@
+"""Each model's probe on every other model's states, through a linear map; and the scaling table.
+
+A linear map followed by a linear probe is one linear function, so ridge regression on the probe's
+score gives what a map of the whole state would. A probe's scores on its own training rows carry
+their labels, and would teach them to the map: a row's score comes from a probe that never saw it.
+"""
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float
+from sklearn.linear_model import RidgeCV
+
+from beliefprobe.core.store import NAME, Store
+from beliefprobe.engine.job import Job
+from beliefprobe.experiments.transfer.names import WORDS
+from beliefprobe.experiments.transfer.scaling import scaling
+from beliefprobe.geometry.intervals import columns
+from beliefprobe.pipeline.controls import control_probes
+from beliefprobe.pipeline.probed_data import (
+    PLS_5,
+    Readout,
+    Row,
+    counted,
+    read_texts,
+    tabulate,
+    with_interval,
+)
+from beliefprobe.pipeline.subsets import designs, sample_rows
+from beliefprobe.probes import pls
+from beliefprobe.probes.base import Probe, Scaler, Setting
+from beliefprobe.probes.cv_split import CVSplit
+from beliefprobe.probes.nested import held_out_scores, validate
+from beliefprobe.stats.auc import CHANCE, FoldedAuc
+
+COLUMNS = ["model", "source", *with_interval("auc", "change"), "retained", *with_interval("lead")]
+DIFFERENCES = ["model", "source", "against", "rival_auc", *with_interval("lead"), "p_value"]
+PENALTIES = np.logspace(0, 5, 11)
+Lessons = dict[int, Float[np.ndarray, " row"]]
+"""For each fold that is tested, the scores that the map is fitted to, on the other folds' rows."""
+
+
+def run(job: Job) -> None:
+    for name, table in model_transfer(_shared_rows(job)).items():
+        job.save(name, table)
+    job.save("scaling", scaling(job))
+
+
+def _shared_rows(job: Job) -> dict[str, Readout]:
+    """The rows that every model read, in one order. Their labels may differ from model to model."""
+    folders, position = job.inputs["models"], job.settings["primary"]
+    tables = {model: read_texts(folders[model]["examples"]) for model, *_ in job.settings["sizes"]}
+    wholes = {model: designs(table, position)["all"] for model, table in tables.items()}
+    first = next(iter(tables.values()))
+    shared, labelled = np.ones(len(first), bool), np.zeros(len(first), bool)
+    places = {model: pd.Index(table.id).get_indexer(first.id) for model, table in tables.items()}
+    for model, rows in places.items():
+        # A row that was skipped as too long can join two groups, and so change their fold.
+        shared &= (rows >= 0) & (wholes[model].folds[rows] == first.fold.to_numpy())
+        labelled |= wholes[model].labelled[rows]
+    kept = sample_rows(first, shared & labelled, job.settings["rows"], job.settings["seed"])
+    return {
+        model: Readout(
+            table,
+            wholes[model],
+            Store(folders[model]["store"] / NAME),
+            position,
+            folders[model]["selection"],
+        ).take(places[model][kept])
+        for model, table in tables.items()
+    }
+
+
+def model_transfer(readouts: Mapping[str, Readout]) -> dict[str, pd.DataFrame]:
+    lessons: dict[str, Lessons] = {}
+    own: dict[str, FoldedAuc] = {}
+    for model, readout in readouts.items():
+        if readout.design.status == "ok":
+            own[model] = readout.design.auc(readout.scores(pls.score, PLS_5)[0])
+            lessons[model] = {}
+            for layer, folds in readout.folds_by_layer(readout.design).items():
+                states = readout.read(layer)
+                lessons[model] |= _lessons(pls.score, PLS_5, states, readout.design, folds)
+    rows: list[Row] = []
+    differences: list[Row] = []
+    for model, readout in readouts.items():
+        # A probe of noise maps onto a random direction, which may meet the target's by luck.
+        sources = {
+            source: each
+            for source, each in lessons.items()
+            if source != model and own[source].interval().low > CHANCE
+        }
+        itself = {"model": model, "source": model} | counted(readout.design)
+        if model not in lessons:
+            rows.append(itself)
+        elif not sources:
+            rows.append(itself | {"status": "no other model's probe beats chance"})
+        else:
+            rows.append(itself | columns("auc", own[model].interval()))
+            moved, leads = _onto(readout, own[model], sources)
+            rows += [itself | row for row in moved]
+            differences += [itself | row for row in leads]
+    return {
+        "model_transfer": tabulate(rows, COLUMNS),
+        "model_transfer_differences": tabulate(differences, DIFFERENCES),
+    }
+
+
+def _lessons(
+    probe: Probe, setting: list[Setting], features: np.ndarray, design: CVSplit, folds: list[int]
+) -> Lessons:
+    lessons = {}
+    for fold in folds:
+        pairs = [(fold, other) for other in np.unique(design.folds).tolist() if other != fold]
+        lessons[fold] = np.fmax.reduce(held_out_scores(probe, setting, features, design, pairs))[0]
+    return lessons
+
+
+def _control_lessons(probe: Probe, grid: list[Setting], features: Any, design: CVSplit) -> Lessons:
+    """Each fold's are at the setting that its training rows chose."""
+    lessons: Lessons = {}
+    chosen = validate(probe, grid, features, design).inner.argmax(1)
+    for fold, index in zip(np.unique(design.folds).tolist(), chosen, strict=True):
+        lessons |= _lessons(probe, [grid[index]], features, design, [fold])
+    return lessons
+
+
+def _onto(
+    target: Readout, own: FoldedAuc, sources: dict[str, Lessons]
+) -> tuple[list[Row], list[Row]]:
+    """Gives each source's AUC on the target's states, and its lead over each control."""
+    design, controls = target.design, control_probes(target.examples, target.position)
+    teachers = [*sources.values(), *(_control_lessons(*c, design) for c in controls.values())]
+    scores = np.empty((len(design.folds), len(teachers)))
+    for layer, folds in target.folds_by_layer(design).items():
+        states = target.read(layer)
+        for fold in folds:
+            test = design.folds == fold
+            train = states[~test].astype(np.float64)
+            scaler = Scaler.fit_in_place(train)
+            taught = np.column_stack([each[fold][~test] for each in teachers])
+            ridge = RidgeCV(PENALTIES, alpha_per_target=True).fit(train, taught)
+            scores[test] = ridge.predict(scaler.apply(states[test]))
+    aucs = list(map(design.auc, scores.T))
+    moved = dict(zip(sources, aucs, strict=False))
+    rivals = dict(zip(controls, aucs[len(sources) :], strict=True))
+    rows, leads = [], []
+    for source, found in (moved | {WORDS: rivals[WORDS]}).items():
+        row = {"source": source, "retained": found.value / own.value}
+        row |= columns("auc", found.interval()) | columns("change", found.minus(own))
+        rows.append(row if source == WORDS else row | columns("lead", found.minus(rivals[WORDS])))
+    for (source, found), (name, rival) in product(moved.items(), rivals.items()):
+        lead = found.minus(rival)
+        about = {"source": source, "against": name, "rival_auc": rival.value}
+        leads.append(about | columns("lead", lead) | {"p_value": lead.p_value})
+    return rows, leads

@@ -1,0 +1,1 @@
+"""The jobs that all experiments share, from rows to activations and probes."""

@@ -1,1 +1,0 @@
-"""Keys, job specs and resource estimates: what the Snakefile asks."""

@@ -1,0 +1,71 @@
+"""The rows of one analysis: their labels, folds and groups, and whether they are enough."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from beliefprobe.stats.auc import FoldedAuc
+
+MIN_PER_CLASS = 10
+# Two are held out at a time, and the rest must still hold both classes.
+MIN_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class CVSplit:
+    labels: Float[np.ndarray, " row"]
+    """1 is correct and 0 wrong. A row with NaN is scored, but neither trained nor judged on."""
+    folds: Int[np.ndarray, " row"]
+    groups: Int[np.ndarray, " row"]
+
+    def only(self, rows: Bool[np.ndarray, " row"]) -> "CVSplit":
+        return replace(self, labels=np.where(rows, self.labels, np.nan))
+
+    def take(self, rows: np.ndarray) -> "CVSplit":
+        return CVSplit(self.labels[rows], self.folds[rows], self.groups[rows])
+
+    def shuffled(self, seed: int) -> "CVSplit":
+        labels = self.labels.copy()
+        labels[self.labelled] = np.random.default_rng(seed).permutation(labels[self.labelled])
+        return replace(self, labels=labels)
+
+    @cached_property
+    def labelled(self) -> Bool[np.ndarray, " row"]:
+        return ~np.isnan(self.labels)
+
+    @cached_property
+    def correct(self) -> Bool[np.ndarray, " row"]:
+        return self.labels == 1
+
+    @cached_property
+    def judged_folds(self) -> list[int]:
+        """The folds that have an AUC."""
+        return np.intersect1d(self.folds[self.correct], self.folds[self.labels == 0]).tolist()
+
+    @cached_property
+    def judged(self) -> Bool[np.ndarray, " row"]:
+        return self.labelled & np.isin(self.folds, self.judged_folds)
+
+    @property
+    def status(self) -> str:
+        right, wrong = int(self.correct.sum()), int((self.labels == 0).sum())
+        if not right + wrong:
+            return "no labelled rows"
+        if not right or not wrong:
+            return f"one class only: {right} correct, {wrong} wrong"
+        if min(right, wrong) < MIN_PER_CLASS:
+            return f"too few examples: {right} correct, {wrong} wrong, of {MIN_PER_CLASS} needed"
+        if (folds := len(self.judged_folds)) < MIN_FOLDS:
+            return f"too few groups: {folds} folds hold both classes, of {MIN_FOLDS} needed"
+        return "ok"
+
+    def auc(self, scores: Float[np.ndarray, " row"]) -> FoldedAuc:
+        rows = self.judged
+        return FoldedAuc.of(scores[rows], self.correct[rows], self.folds[rows], self.groups[rows])
+
+    def balanced_accuracy(self, scores: Float[np.ndarray, " row"]) -> float:
+        """Of the rule that a positive score means correct."""
+        hits = (scores > 0) == self.correct
+        return float(np.mean([hits[self.judged & (self.labels == side)].mean() for side in (0, 1)]))

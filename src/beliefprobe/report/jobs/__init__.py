@@ -1,0 +1,1 @@
+"""The jobs that join tables, judge claims, draw figures and write the page."""

@@ -1,0 +1,1 @@
+"""Puts the pipeline, the experiments and the report together into one run."""

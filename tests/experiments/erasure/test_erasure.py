@@ -1,0 +1,98 @@
+import numpy as np
+import planted
+import pytest
+import torch
+from concept_erasure import LeaceEraser
+from sklearn.covariance import ledoit_wolf
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.preprocessing import StandardScaler
+
+from beliefprobe.experiments.erasure import maps as erasure_maps
+from beliefprobe.experiments.erasure.erase import erasure_table
+from beliefprobe.experiments.erasure.maps import fit_eraser
+from beliefprobe.experiments.erasure.splits import Refitting
+
+
+def erased(kind, features, labels):
+    return fit_eraser(kind, features, labels, np.random.default_rng(0))(features)
+
+
+def test_pls_erasure_removes_scikit_learns_first_component():
+    features, labels = planted.activations(200, 12)
+    scaler = StandardScaler().fit(features.astype(float))
+    standard = scaler.transform(features.astype(float))
+    top = PLSRegression(1).fit(standard, labels).x_weights_
+    wanted = scaler.inverse_transform(standard - standard @ top @ top.T)
+    np.testing.assert_allclose(erased("pls", features, labels), wanted, atol=1e-6)
+
+
+def test_leace_without_shrinkage_equals_concept_erasure(monkeypatch):
+    monkeypatch.setattr(erasure_maps, "ledoit_wolf_shrinkage", lambda *_, **__: 0)
+    features, labels = planted.activations(400, 6)
+    x, z = torch.tensor(features).double(), torch.tensor(labels).double()
+    wanted = LeaceEraser.fit(x, z, shrinkage=False, constrain_cov_trace=False, svd_tol=1e-9)(x)
+    np.testing.assert_allclose(erased("leace", features, labels), wanted, atol=5e-3)
+    assert abs(wanted.numpy() - features).max() > 0.1
+
+
+def test_leace_with_few_rows_uses_the_shrunk_covariance():
+    features, labels = planted.activations(30, 50)
+    standard = StandardScaler().fit_transform(features.astype(float))
+    shift = standard[labels].mean(0) - standard[~labels].mean(0)
+    reader = np.linalg.solve(ledoit_wolf(standard)[0], shift)
+    wanted = standard - np.outer(standard @ reader, shift) / (reader @ shift)
+    np.testing.assert_allclose(erased("leace", standard, labels), wanted, atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", ["pls", "leace"])
+def test_erasure_equalises_class_means_and_spares_a_constant_feature(kind):
+    features, labels = planted.activations(60, 80)
+    features[:, 5] = 3
+    after = erased(kind, features, labels)
+    np.testing.assert_allclose(after[labels].mean(0), after[~labels].mean(0), atol=1e-6)
+    assert (after[:, 5] == 3).all()
+
+
+def refitting(features, labels):
+    design = planted.design(labels)
+    return Refitting(design, dict.fromkeys(design.judged_folds, features), seed=0)
+
+
+def table_of(features, labels, margin=0.1):
+    table = erasure_table(refitting(features, labels), draws=2, margin=margin)
+    return table.set_index(["splits", "eraser", "probe"])
+
+
+def test_one_planted_direction_is_supported_and_the_same_rows_give_one_half():
+    rng = np.random.default_rng(0)
+    features, labels = rng.normal(size=(1000, 8)), rng.random(1000) < 0.5
+    table = table_of(features + 0.6 * labels[:, None], labels)
+    assert table.verdict["three_splits", "leace", "logistic"] == "supported"
+    assert table.auc["three_splits", "random", "logistic"] > 0.8
+    assert table.auc["same_rows", "pls", "logistic"] == 0.5
+    assert table.verdict["same_rows", "pls", "logistic"] == "explained_by_control"
+
+
+def test_signal_beside_the_direction_contradicts_the_claim():
+    rng = np.random.default_rng(0)
+    features, labels = rng.normal(size=(400, 6)), rng.random(400) < 0.5
+    features[labels] = features[labels] * [1, 3, 3, 3, 1, 1] + [1.5, 0, 0, 0, 0, 0]
+    assert table_of(features, labels).verdict["three_splits", "leace", "svc"] == "contradicted"
+
+
+def test_erasing_where_there_is_no_signal_supports_nothing():
+    table = table_of(*planted.activations(200, 10, shift=0), margin=0.5)
+    assert not {"supported", "contradicted"} & set(table.verdict)
+
+
+def test_planted_data_matches_the_auc_and_the_covariance():
+    features, labels = planted.activations(500, 10)
+    fake = refitting(features, labels).planted(draw=0, auc=0.7)
+    reached = fake.aucs("three_splits", "none", ["logistic"])["logistic"].value
+    assert reached == pytest.approx(0.7, abs=0.02)
+
+    def scatter(rows, correct):
+        return np.cov(np.vstack([rows[c] - rows[c].mean(0) for c in (correct, ~correct)]).T)
+
+    real, copy = scatter(features, labels), scatter(fake.features[0], fake.design.correct)
+    assert np.linalg.norm(copy - real) < 0.03 * np.linalg.norm(real)
