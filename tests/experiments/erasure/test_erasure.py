@@ -3,11 +3,9 @@ import planted
 import pytest
 import torch
 from concept_erasure import LeaceEraser
-from sklearn.covariance import ledoit_wolf
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.preprocessing import StandardScaler
 
-from beliefprobe.experiments.erasure import maps as erasure_maps
 from beliefprobe.experiments.erasure.erase import erasure_table
 from beliefprobe.experiments.erasure.maps import fit_eraser
 from beliefprobe.experiments.erasure.splits import Refitting
@@ -26,22 +24,33 @@ def test_pls_erasure_removes_scikit_learns_first_component():
     np.testing.assert_allclose(erased("pls", features, labels), wanted, atol=1e-6)
 
 
-def test_leace_without_shrinkage_equals_concept_erasure(monkeypatch):
-    monkeypatch.setattr(erasure_maps, "ledoit_wolf_shrinkage", lambda *_, **__: 0)
+def library_leace(features, labels):
+    return LeaceEraser.fit(torch.tensor(features).double(), torch.tensor(labels).double())
+
+
+@pytest.mark.parametrize(("rows", "width"), [(400, 6), (50, 50), (30, 80)])
+@pytest.mark.parametrize("largest_scale", [1, 1000])
+def test_leace_equals_concept_erasure_with_its_defaults(rows, width, largest_scale):
+    features, labels = planted.activations(rows, width)
+    features[:, 0] *= largest_scale
+    ours = fit_eraser("leace", features, labels, np.random.default_rng(0))
+    # A running model also has states far from those that the map was fitted on.
+    states = np.vstack([features, np.random.default_rng(1).normal(0, 30, features.shape)])
+    wanted = library_leace(features, labels)(torch.tensor(states)).numpy()
+    np.testing.assert_allclose(ours(states), wanted, rtol=1e-6, atol=1e-6)
+    assert abs(wanted - states).max() > 0.1
+
+
+def test_leace_leaves_a_faint_trace_of_the_label_as_concept_erasure_does():
     features, labels = planted.activations(400, 6)
-    x, z = torch.tensor(features).double(), torch.tensor(labels).double()
-    wanted = LeaceEraser.fit(x, z, shrinkage=False, constrain_cov_trace=False, svd_tol=1e-9)(x)
-    np.testing.assert_allclose(erased("leace", features, labels), wanted, atol=5e-3)
-    assert abs(wanted.numpy() - features).max() > 0.1
+    faint = 0.999 * erased("leace", features, labels) + 0.001 * features
+    assert (library_leace(faint, labels)(torch.tensor(faint)).numpy() == faint).all()
+    assert (erased("leace", faint, labels) == faint).all()
 
 
-def test_leace_with_few_rows_uses_the_shrunk_covariance():
-    features, labels = planted.activations(30, 50)
-    standard = StandardScaler().fit_transform(features.astype(float))
-    shift = standard[labels].mean(0) - standard[~labels].mean(0)
-    reader = np.linalg.solve(ledoit_wolf(standard)[0], shift)
-    wanted = standard - np.outer(standard @ reader, shift) / (reader @ shift)
-    np.testing.assert_allclose(erased("leace", standard, labels), wanted, atol=1e-8)
+def test_leace_leaves_states_that_are_all_alike():
+    features, labels = np.full((20, 30), 0.1, np.float32), np.arange(20) < 7
+    assert (erased("leace", features, labels) == features).all()
 
 
 @pytest.mark.parametrize("kind", ["pls", "leace"])
