@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_digits
 from sklearn.manifold import trustworthiness
 
@@ -28,14 +29,39 @@ def test_rows_with_one_prompt_are_not_neighbours():
     assert neighbour_agreement(plane, prompts % 2 == 0, prompts, rng)[0] == 0
 
 
-def test_umap_agrees_with_umap_learn(monkeypatch):
+@pytest.fixture
+def umap_learn(monkeypatch):
     # As plain Python, since compiling it takes half a minute.
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-    library = pytest.importorskip("umap.umap_")
+    return pytest.importorskip("umap.umap_")
+
+
+def test_umap_has_the_graph_and_curve_of_umap_learn(umap_learn):
     squared = squared_distances(gram_of(DIGITS))
-    graph = library.fuzzy_simplicial_set(np.sqrt(squared), 15, None, "precomputed")[0]
+    graph = umap_learn.fuzzy_simplicial_set(np.sqrt(squared), 15, None, "precomputed")[0]
     assert fuzzy_graph(squared) == pytest.approx(graph.toarray(), abs=1e-4)
-    assert library.find_ab_params(1, 0.1) == pytest.approx((A, B), abs=1e-3)
+    assert umap_learn.find_ab_params(1, 0.1) == pytest.approx((A, B), abs=1e-3)
+
+
+def umap_loss(graph, plane):
+    """What UMAP's negative sampling minimises: five repulsions for two attractions."""
+    strengths, degrees = squareform(graph, checks=False), graph.sum(1)
+    repulsions = squareform(5 * (degrees[:, None] + degrees) / (4 * len(graph)), checks=False)
+    closeness = 1 / (1 + A * pdist(plane) ** (2 * B))
+    return -(strengths * np.log(closeness) + repulsions * np.log1p(-closeness)).sum()
+
+
+# Uncompiled, umap-learn's random numbers overflow with a warning.
+@pytest.mark.filterwarnings("ignore")
+def test_umap_lays_points_out_as_well_as_umap_learn(umap_learn):
+    points = DIGITS[:60]
+    library = umap_learn.UMAP(random_state=0).fit(points)
+    graph, theirs = library.graph_.toarray(), library.embedding_
+    ours = [embed(gram_of(points), seed)["UMAP"] for seed in range(3)]
+    loss = np.mean([umap_loss(graph, plane) for plane in ours])
+    assert loss == pytest.approx(umap_loss(graph, theirs), rel=0.03)
+    trust = np.mean([trustworthiness(points, plane, n_neighbors=10) for plane in ours])
+    assert trust == pytest.approx(trustworthiness(points, theirs, n_neighbors=10), abs=0.02)
 
 
 def test_both_planes_keep_the_neighbours_of_handwritten_digits():

@@ -14,11 +14,13 @@ NEIGHBOURS, SHUFFLES = 10, 200
 
 
 def embed(gram: Square, seed: int) -> dict[str, Plane]:
-    """Both start from the first two principal components."""
+    """Returns the t-SNE and UMAP layouts, each started from the first two principal components."""
     rng, rows = np.random.default_rng(seed), len(gram)
     gram = gram / gram.diagonal().mean()
     variances, axes = eigh(gram, subset_by_index=(rows - 2, rows - 1))
-    start = (axes * np.sqrt(variances.clip(0)))[:, ::-1] + rng.normal(0, 1e-4, (rows, 2))
+    # `eigh` puts the largest component last.
+    components = np.fliplr(axes * np.sqrt(variances.clip(0)))
+    start = components + rng.normal(0, 1e-4, (rows, 2))
     squared = squared_distances(gram)
     tsne = TSNE(
         perplexity=min(PERPLEXITY, (rows - 1) / 3),
@@ -36,7 +38,7 @@ def neighbour_agreement(
     prompts: Int[np.ndarray, " row"],
     rng: np.random.Generator,
 ) -> tuple[float, Interval]:
-    """The share of near neighbours that are of a point's class; then that with labels shuffled.
+    """Computes the share of near neighbours in a point's class, and its shuffled-label null.
 
     Rows with one prompt are no neighbours: they lie together whatever the classes do.
     """
@@ -44,6 +46,7 @@ def neighbour_agreement(
     found, distances = nearest(squared, NEIGHBOURS)
 
     def agreement(classes: np.ndarray) -> float:
-        return float((classes[found] == classes[:, None])[np.isfinite(distances)].mean())
+        same_class = classes[found] == classes[:, None]
+        return float(same_class[np.isfinite(distances)].mean())
 
     return agreement(labels), of_draw([agreement(rng.permutation(labels)) for _ in range(SHUFFLES)])
