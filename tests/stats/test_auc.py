@@ -38,8 +38,8 @@ def test_intervals_cover_a_planted_auc_and_paired_tests_hold_their_level():
             design.auc(validate(centroid.score, [{"k": 1}], x, design).scores) for x in features
         )
         covered.append(first.interval().low <= truth <= first.interval().high)
-        false_alarms.append(first.minus(equal).p_value < 0.05)
-        detections.append(first.minus(empty).p_value < 0.05)
+        false_alarms.append(first.p_value_against(equal) < 0.05)
+        detections.append(first.p_value_against(empty) < 0.05)
     assert np.mean(covered) >= 0.95
     assert np.mean(false_alarms) <= 0.05
     assert np.mean(detections) > 0.9

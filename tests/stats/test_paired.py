@@ -32,7 +32,7 @@ def test_groups_flip_as_wholes():
 @pytest.mark.parametrize(("gains", "losses", "size"), [(9, 2, 60), (1, 14, 40), (5, 5, 200)])
 def test_the_interval_ends_where_pearsons_statistic_is_critical(gains, losses, size):
     counts = np.array([gains, losses, size - gains - losses])
-    for end in counted(gains, losses, size).interval():
+    for end in counted(gains, losses, size).interval()[1:]:
 
         def cells(loss, end=end):
             return np.array([loss + end, loss, 1 - 2 * loss - end])
@@ -44,17 +44,17 @@ def test_the_interval_ends_where_pearsons_statistic_is_critical(gains, losses, s
 
 
 def test_the_interval_holds_at_the_extremes():
-    assert counted(10, 0, 10).interval()[1] == 1
-    assert counted(0, 10, 10).interval()[0] == -1
+    assert counted(10, 0, 10).interval().high == 1
+    assert counted(0, 10, 10).interval().low == -1
     critical = chi2.ppf(0.95, 1)
-    assert counted(0, 0, 20).interval()[1] == pytest.approx(critical / (20 + critical))
+    assert counted(0, 0, 20).interval().high == pytest.approx(critical / (20 + critical))
 
 
 @pytest.mark.parametrize(("gain", "loss", "size"), [(0.05, 0, 80), (0.1, 0.05, 600)])
 def test_a_change_at_the_margin_is_covered_and_seldom_called_equivalent(gain, loss, size):
     rng = np.random.default_rng(0)
     changes = [drawn(rng, gain, loss, size) for _ in range(400)]
-    lows, highs = np.transpose([each.interval() for each in changes])
+    _, lows, highs = np.transpose([each.interval() for each in changes])
     assert np.mean((lows < 0.05) & (highs > 0.05)) > 0.93
     equivalent = [each.p_equivalence(0.05) < 0.025 for each in changes]
     assert equivalent == list((lows > -0.05) & (highs < 0.05))

@@ -1,7 +1,8 @@
 import pytest
 from scipy.stats import norm
 
-from beliefprobe.stats.auc import SIGNIFICANCE, Estimate
+from beliefprobe.stats.auc import SIGNIFICANCE
+from beliefprobe.stats.intervals import Estimate
 from beliefprobe.stats.multiple import holm
 from beliefprobe.stats.verdicts import MAX_TESTS, beats_controls, detects, p_above, p_below
 

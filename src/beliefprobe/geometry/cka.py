@@ -3,7 +3,7 @@
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from beliefprobe.geometry.intervals import Interval, of_draw
+from beliefprobe.stats.intervals import Estimate, prediction_interval
 
 Grams = Float[np.ndarray, "layer row row"]
 Rows = Int[np.ndarray, " pair"]
@@ -28,14 +28,14 @@ def cka(grams: Grams, rows: Rows, other_rows: Rows) -> Float[np.ndarray, "estima
 
 def between_classes(
     grams: Grams, labels: Bool[np.ndarray, " row"], rng: np.random.Generator
-) -> tuple[Interval, Interval]:
+) -> tuple[Estimate, Estimate]:
     """Over random pairings of two classes of one size; then the null, with labels shuffled."""
 
     def paired(classes: np.ndarray) -> np.ndarray:
         return cka(grams, np.flatnonzero(classes), rng.permutation(np.flatnonzero(~classes)))
 
-    real = of_draw([paired(labels) for _ in range(DRAWS)])
-    return real, of_draw([paired(rng.permutation(labels)) for _ in range(DRAWS)])
+    real = prediction_interval([paired(labels) for _ in range(DRAWS)])
+    return real, prediction_interval([paired(rng.permutation(labels)) for _ in range(DRAWS)])
 
 
 def _centre(grams: Grams, debiased: bool) -> Float[np.ndarray, "layer entry"]:

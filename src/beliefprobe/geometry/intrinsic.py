@@ -3,14 +3,14 @@
 import numpy as np
 
 from beliefprobe.geometry.gram import Square, nearest, squared_distances
-from beliefprobe.geometry.intervals import Interval, jackknife
+from beliefprobe.stats.intervals import Estimate, jackknife
 
 NEIGHBOURS = 10
 MIN_POINTS = 2 * NEIGHBOURS
 BLOCKS = 10
 
 
-def intrinsic_dimension(gram: Square, rng: np.random.Generator) -> Interval:
+def intrinsic_dimension(gram: Square, rng: np.random.Generator) -> Estimate:
     """Of distinct points. They share neighbours, so the interval leaves out blocks of them."""
     # Three times as many as needed, so that enough remain when a block is left out.
     found, distances = nearest(squared_distances(gram), min(3 * NEIGHBOURS, len(gram) - 1))

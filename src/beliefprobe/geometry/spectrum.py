@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float
 
 from beliefprobe.geometry.gram import Points, Square, squared_distances
-from beliefprobe.geometry.intervals import UNKNOWN, Interval, jackknife
+from beliefprobe.stats.intervals import UNKNOWN, Estimate, jackknife
 
 BOOTSTRAPS = 100
 MAX_VARIANCE = 0.9
@@ -32,7 +32,7 @@ def plain_ratio(gram: Square, rng: np.random.Generator) -> tuple[float, float, f
     return ratios[0], np.nanmean(ratios[1:]), np.nanstd(ratios[1:], ddof=1)
 
 
-def corrected_ratio(gram: Square) -> Interval:
+def corrected_ratio(gram: Square) -> Estimate:
     """The population's ratio, from unbiased estimates of both its parts. Rows must be independent.
 
     The plain ratio cannot exceed the number of rows, and falls short well before that. A bootstrap
@@ -49,7 +49,7 @@ def corrected_ratio(gram: Square) -> Interval:
     )
     if not (whole > 0 and (without_each > 0).all()):
         return UNKNOWN
-    return Interval(*np.exp(jackknife(-np.log(whole), -np.log(without_each))))
+    return jackknife(-np.log(whole), -np.log(without_each)).transformed(np.exp)
 
 
 def _inverse_ratio(

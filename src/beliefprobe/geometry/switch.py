@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float
 
-from beliefprobe.geometry.intervals import Interval, of_mean
-from beliefprobe.stats.auc import LEVEL
+from beliefprobe.stats.intervals import LEVEL, Estimate, mean_interval
 
 MIN_TEXTS = 10
 # One token is no phase, and the last of a prompt fits the basis made from it by construction.
@@ -17,8 +16,8 @@ MIN_TOKENS = 3
 class Switch:
     token: int
     """The first column after the step that best fits the mean lead."""
-    before: Interval
-    after: Interval
+    before: Estimate
+    after: Estimate
     """Of each text's median lead on that side, widened for the number of steps tried."""
     sharpness: float
     """The share of the rise that falls between the two tokens at the step."""
@@ -42,7 +41,7 @@ def find_switch(lead: Float[np.ndarray, "text token"]) -> Switch | None:
     rises = {step: curve[step:].mean() - curve[:step].mean() for step in steps}
     step = max(steps, key=lambda step: rises[step] * np.sqrt(step * (len(curve) - step)))
     before, after = (
-        of_mean(np.nanmedian(side[np.isfinite(side).any(1)], 1), 1 - (1 - LEVEL) / len(steps))
+        mean_interval(np.nanmedian(side[np.isfinite(side).any(1)], 1), 1 - (1 - LEVEL) / len(steps))
         for side in (lead[:, :step], lead[:, step:])
     )
     sharpness = (curve[step] - curve[step - 1]) / rises[step] if rises[step] > 0 else np.nan

@@ -12,13 +12,13 @@ import pandas as pd
 from jaxtyping import Float
 
 from beliefprobe.core.store import NAME, Store
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.pipeline.controls import COLUMNS_READ
 from beliefprobe.pipeline.subsets import designs, read_examples, sample_rows
 from beliefprobe.probes import pls
 from beliefprobe.probes.base import Probe, Scores, Setting
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import held_out_scores, select, validate
+from beliefprobe.stats.intervals import columns
 
 PAPER_C = 0.1
 PLS_5: list[Setting] = [{"k": 5, "C": PAPER_C}]

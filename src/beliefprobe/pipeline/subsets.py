@@ -51,7 +51,7 @@ def measure(design: CVSplit, scores: np.ndarray | None) -> dict[str, Any]:
     """A table's columns for one method; without figures where the design's status is not ok."""
     figures = dict.fromkeys(["auc", "auc_low", "auc_high", "balanced_accuracy"], np.nan)
     if scores is not None:
-        interval = vars(design.auc(scores).interval()).values()
+        interval = design.auc(scores).interval()
         figures = dict(zip(figures, [*interval, design.balanced_accuracy(scores)], strict=True))
     rows = int(design.labelled.sum())
     rate = design.correct.sum() / rows if rows else np.nan

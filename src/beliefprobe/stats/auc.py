@@ -6,19 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-LEVEL, SIGNIFICANCE, CHANCE = 0.95, 0.05, 0.5
+from beliefprobe.stats.intervals import LEVEL, Estimate, nadeau_bengio_factor
 
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Difference(Estimate):
-    p_value: float
+SIGNIFICANCE, CHANCE = 0.05, 0.5
 
 
 def _shares_below(others: NDArray, scores: NDArray) -> NDArray[np.float64]:
@@ -37,7 +27,7 @@ class FoldedAuc:
     """The mean of the folds' AUCs, and how far each group moves it (DeLong's components).
 
     Folds train on one another's rows, which up to doubles the variance that the test rows alone
-    show. Nadeau and Bengio's factor, 1 + folds / (folds - 1), allows for that.
+    show. Nadeau and Bengio's factor allows for that.
     """
 
     value: float
@@ -76,18 +66,25 @@ class FoldedAuc:
         reach = np.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
         return Estimate(self.value, max(0.0, centre - reach), min(1.0, centre + reach))
 
-    def minus(self, other: "FoldedAuc") -> Difference:
-        """The paired difference from another method on the same rows and folds."""
-        value = self.value - other.value
-        error = np.sqrt(self._variance(self.influence - other.influence))
-        reach = self._quantile() * error
-        statistic = abs(value) / error if error else np.inf if value else 0.0
-        p_value = float(2 * stdtr(self._freedom(), -statistic))
-        return Difference(value, value - reach, value + reach, p_value)
+    def minus(self, other: "FoldedAuc") -> Estimate:
+        """Estimates the paired difference from another method on the same rows and folds."""
+        difference = self.value - other.value
+        half_width = self._quantile() * self._paired_error(other)
+        return Estimate(difference, difference - half_width, difference + half_width)
+
+    def p_value_against(self, other: "FoldedAuc") -> float:
+        """Returns the two-sided p-value of the paired difference that `minus` estimates."""
+        distance, error = abs(self.value - other.value), self._paired_error(other)
+        if not error:
+            return 0.0 if distance else 1.0
+        return float(2 * stdtr(self._freedom(), -distance / error))
+
+    def _paired_error(self, other: "FoldedAuc") -> float:
+        return float(np.sqrt(self._variance(self.influence - other.influence)))
 
     def _variance(self, influence: NDArray[np.float64]) -> float:
-        training = 1 + self.folds / (self.folds - 1)
-        return float(training * influence @ influence * len(influence) / self._units_left())
+        inflation = nadeau_bengio_factor(self.folds)
+        return float(inflation * influence @ influence * len(influence) / self._units_left())
 
     def _units_left(self) -> int:
         units = len(self.influence)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from beliefprobe.stats.auc import Estimate, FoldedAuc
+from beliefprobe.stats.auc import FoldedAuc
+from beliefprobe.stats.intervals import Estimate
 
 
 def mean_of(aucs: Sequence[FoldedAuc]) -> FoldedAuc:

@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from beliefprobe.stats.auc import LEVEL
+from beliefprobe.stats.intervals import CRITICAL_Z, Estimate
 
 POWER = 0.8
-CRITICAL = float(ndtri((1 + LEVEL) / 2))
 
 
 @dataclass(frozen=True)
@@ -38,16 +37,16 @@ class PairedChange:
     def value(self) -> float:
         return float((self.gains - self.losses) / self.size)
 
-    def interval(self) -> tuple[float, float]:
+    def interval(self) -> Estimate:
         """Tango's score interval, which keeps its width where few problems change."""
 
         def end(side: int) -> float:
             limit = side * (1 - 1e-9)
-            if side * self._score(limit) > -CRITICAL:
+            if side * self._score(limit) > -CRITICAL_Z:
                 return float(side)
-            return brentq(lambda change: self._score(change) + side * CRITICAL, self.value, limit)
+            return brentq(lambda change: self._score(change) + side * CRITICAL_Z, self.value, limit)
 
-        return end(-1), end(1)
+        return Estimate(self.value, end(-1), end(1))
 
     def p_equivalence(self, margin: float) -> float:
         """The larger of two one-sided tests, against a change of `margin` either way."""
@@ -55,7 +54,7 @@ class PairedChange:
 
     def detectable(self) -> float:
         """The smallest change that the test would find four times in five, at this much churn."""
-        errors = CRITICAL + ndtri(POWER)
+        errors = CRITICAL_Z + ndtri(POWER)
         # With no churn, the change itself supplies the discordant pairs.
         pairs = max(errors * np.sqrt(self.gains + self.losses), errors**2) + 1
         return float(min(1, pairs / self.size))

@@ -7,8 +7,8 @@ from typing import Literal
 from scipy.special import ndtr
 
 from beliefprobe.core.controls import CONTROLS
-from beliefprobe.stats.auc import CHANCE, SIGNIFICANCE, Estimate
-from beliefprobe.stats.paired import CRITICAL
+from beliefprobe.stats.auc import CHANCE, SIGNIFICANCE
+from beliefprobe.stats.intervals import CRITICAL_Z, Estimate
 
 Verdict = Literal[
     "supported", "explained_by_control", "contradicted", "inconclusive", "measured", "not_run"
@@ -35,7 +35,7 @@ def p_above(found: Estimate, level: float) -> float:
     if not found.value > level:
         return 1.0
     reach = found.value - found.low
-    return 0.0 if reach <= 0 else float(2 * ndtr(-CRITICAL * (found.value - level) / reach))
+    return 0.0 if reach <= 0 else float(2 * ndtr(-CRITICAL_Z * (found.value - level) / reach))
 
 
 def p_below(found: Estimate, level: float) -> float:
@@ -64,8 +64,7 @@ def beats_controls(leads: Mapping[str, Estimate], margin: float = MARGIN) -> Rul
 
 def beats_chance(auc: Estimate) -> Ruling:
     """Judges an AUC by the same rule, with guessing as the control."""
-    lead = Estimate(auc.value - CHANCE, auc.low - CHANCE, auc.high - CHANCE)
-    ruling = beats_controls({"chance": lead})
+    ruling = beats_controls({"chance": auc.shifted(-CHANCE)})
     at_chance = ruling.verdict == "explained_by_control"
     return replace(ruling, verdict="contradicted") if at_chance else ruling
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from beliefprobe.experiments.baselines import classifiers, unsupervised
 from beliefprobe.experiments.baselines.outputs import SEMANTIC
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.pipeline.controls import control_probes
 from beliefprobe.pipeline.probed_data import Readout, Row, counted, judged, tabulate, with_interval
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import validate
+from beliefprobe.stats.intervals import columns
 from beliefprobe.stats.multiple import holm
 
 COLUMNS = [
@@ -74,7 +74,6 @@ def beside_probe(design: CVSplit, scores: np.ndarray, probe: np.ndarray) -> Row:
     design = design.only(~np.isnan(scores))
     if design.status != "ok":
         return counted(design)
-    reference = design.auc(probe)
-    lead = reference.minus(design.auc(scores))
-    paired = columns("probe_auc", reference.interval()) | columns("lead", lead)
-    return judged(design, scores) | paired | {"p_value": lead.p_value}
+    reference, baseline = design.auc(probe), design.auc(scores)
+    paired = columns("probe_auc", reference.interval()) | columns("lead", reference.minus(baseline))
+    return judged(design, scores) | paired | {"p_value": reference.p_value_against(baseline)}

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.pipeline.controls import control_probes
 from beliefprobe.pipeline.probed_data import PLS_5, Readout, counted, tabulate, with_interval
 from beliefprobe.probes import centroid
@@ -19,6 +18,7 @@ from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import held_out_scores, validate
 from beliefprobe.stats.auc import FoldedAuc, auc
 from beliefprobe.stats.combined import mean_of_draws
+from beliefprobe.stats.intervals import columns
 
 COLUMNS = ["method", "labels", "all_labels", *with_interval("auc", "lead")]
 Draw = dict[int, np.ndarray]

@@ -8,12 +8,12 @@ from jaxtyping import Float
 
 from beliefprobe.experiments.baselines import classifiers
 from beliefprobe.experiments.baselines.paraphrase_templates import reworded
-from beliefprobe.geometry.intervals import Interval, columns, jackknife
 from beliefprobe.pipeline.controls import control_probes
 from beliefprobe.pipeline.probed_data import Readout, Row, counted, tabulate, with_interval
 from beliefprobe.probes.base import Scaler
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import validate
+from beliefprobe.stats.intervals import columns, jackknife
 
 COLUMNS = [
     *("method", "auc_original", *with_interval("auc", "change", "lead", "ratio")),
@@ -83,5 +83,5 @@ def variance_ratio(
     left_out = [ratio(design.only(design.folds != fold)) for fold in np.unique(design.folds)]
     shuffled = np.mean([ratio(design.shuffled(seed + draw)) for draw in range(SHUFFLES)])
     # In logarithms, so that the interval stays positive.
-    interval = Interval(*np.exp(jackknife(np.log(ratio(design)), np.log(left_out))))
+    interval = jackknife(np.log(ratio(design)), np.log(left_out)).transformed(np.exp)
     return columns("ratio", interval) | {"ratio_shuffled": shuffled}

@@ -2,14 +2,12 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import stdtrit
 
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.baselines.autoencoder import Autoencoder
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.pipeline.probed_data import Readout, Row, counted, tabulate, with_interval
 from beliefprobe.probes.cv_split import CVSplit
-from beliefprobe.stats.auc import LEVEL, Estimate
+from beliefprobe.stats.intervals import columns, cross_validated_interval
 
 COLUMNS = [
     *("layer", "centred", "reconstructed", "active_features", "best_feature"),
@@ -42,11 +40,8 @@ def single_features(features: sparse.csr_array, design: CVSplit, seed: int) -> R
         best = np.abs(seen).argmax()
         unseen = _correlations(features[:, [best]], design.only(design.folds == fold))[0]
         held_out.append(np.sign(seen[best]) * unseen)
-    count = len(held_out)
-    # Nadeau and Bengio's variance, as the folds share the rows on which they choose.
-    error = np.sqrt(np.var(held_out, ddof=1) * (1 / count + 1 / (count - 1)))
-    reach = stdtrit(count - 1, (1 + LEVEL) / 2) * error
-    explained = np.square(np.clip(np.mean(held_out) + np.array([0, -reach, reach]), 0, 1))
+    correlation = cross_validated_interval(held_out)
+    explained = correlation.transformed(lambda bound: np.clip(bound, 0, 1) ** 2)
     everywhere = np.square(_correlations(features, design))
     lucky = (_correlations(features, design.shuffled(seed + draw)) for draw in range(SHUFFLES))
     return {
@@ -54,7 +49,7 @@ def single_features(features: sparse.csr_array, design: CVSplit, seed: int) -> R
         "best_feature": int(everywhere.argmax()),
         "explained_in_sample": everywhere.max(),
         "explained_shuffled": np.mean([np.square(each).max() for each in lucky]),
-    } | columns("explained", Estimate(*explained))
+    } | columns("explained", explained)
 
 
 def _correlations(features: sparse.csr_array, design: CVSplit) -> np.ndarray:

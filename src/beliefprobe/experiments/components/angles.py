@@ -7,7 +7,7 @@ import pandas as pd
 
 from beliefprobe.experiments.components.clusters import Labels
 from beliefprobe.geometry.gram import Points, Square
-from beliefprobe.geometry.intervals import jackknife
+from beliefprobe.stats.intervals import jackknife
 
 COLUMNS = [
     *("cluster", "other", "angle", "random_low", "random_high"),

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.engine.job import Job
-from beliefprobe.geometry.intervals import columns, jackknife, of_draw
 from beliefprobe.report.jobs.tables import read_tables
+from beliefprobe.stats.intervals import columns, jackknife, prediction_interval
 
 NUMBERED = ("cluster", "other", "removed")
 
@@ -29,7 +29,7 @@ def effects(errors: pd.DataFrame) -> pd.DataFrame:
             continue
         rmse = np.sqrt(squares.mean(0))
         replicates = np.sqrt(((squares.sum(0) - squares) / (n - 1)).clip(0))
-        random = of_draw(rmse[clusters + 1 :] - rmse[0])
+        random = prediction_interval(rmse[clusters + 1 :] - rmse[0])
         # No removal can take the RMSE below zero.
         random = random._replace(low=max(random.low, -rmse[0]))
         for arm in range(1, clusters + 1):

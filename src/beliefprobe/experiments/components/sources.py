@@ -10,10 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from beliefprobe.data.folds import FOLDS
-from beliefprobe.experiments.finetune.held_out import over_folds
 from beliefprobe.experiments.finetune.splits import Rows
 from beliefprobe.geometry.gram import Points
-from beliefprobe.geometry.intervals import columns
+from beliefprobe.stats.intervals import columns, cross_validated_interval
 
 # Once the means are equal a linear reader is at chance by algebra, so only the other can object.
 READERS = {
@@ -51,7 +50,7 @@ def decodability(states: Points, sources: np.ndarray, seed: int) -> pd.DataFrame
                 accuracy = recall_score(sources[test], model.predict(points[test]), average="macro")
                 accuracies.setdefault((reader, when), []).append(accuracy)
     rows = [
-        {"reader": reader, "removal": when} | columns("accuracy", over_folds(values))
+        {"reader": reader, "removal": when} | columns("accuracy", cross_validated_interval(values))
         for (reader, when), values in accuracies.items()
     ]
     return pd.DataFrame(rows).assign(chance=1 / len(names))

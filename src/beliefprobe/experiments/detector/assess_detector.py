@@ -19,7 +19,7 @@ from beliefprobe.lm.tokens import load_tokenizer
 from beliefprobe.pipeline.subsets import by_source, measure, read_examples
 from beliefprobe.pipeline.weights import model_folder
 from beliefprobe.probes.cv_split import CVSplit
-from beliefprobe.stats.auc import Estimate
+from beliefprobe.stats.intervals import Estimate
 from beliefprobe.stats.verdicts import Ruling, detects
 
 COLUMNS_READ = ("id", "prompt", "response", "generated", "key", "context", "source")

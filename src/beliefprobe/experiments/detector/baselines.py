@@ -26,7 +26,12 @@ def compare(job: Job, examples: pd.DataFrame, design: CVSplit) -> pd.DataFrame:
             rivals[name] = validate(*control, design).scores
     own = design.auc(examples.p_held_out.to_numpy())
     table = pd.DataFrame(
-        {"against": name, "rival_auc": rival.value, **vars(own.minus(rival))}
+        {
+            "against": name,
+            "rival_auc": rival.value,
+            **own.minus(rival)._asdict(),
+            "p_value": own.p_value_against(rival),
+        }
         for name, rival in zip(rivals, map(design.auc, rivals.values()), strict=True)
     )
     return table.rename(columns={"value": "auc_difference"}).assign(p_holm=holm(table.p_value))

@@ -12,8 +12,8 @@ from beliefprobe.experiments.erasure.splits import PROBES, Refitting
 from beliefprobe.experiments.steering.directions_data import ProbedData
 from beliefprobe.pipeline.subsets import sample_rows
 from beliefprobe.stats.auc import SIGNIFICANCE, FoldedAuc
+from beliefprobe.stats.intervals import CRITICAL_Z
 from beliefprobe.stats.multiple import holm
-from beliefprobe.stats.paired import CRITICAL
 
 COLUMNS = [
     *("splits", "eraser", "probe", "auc", "auc_low", "auc_high", "planted_auc"),
@@ -65,26 +65,26 @@ def _aucs(data: Refitting, splits: str, erasers: list[str]) -> Aucs:
 
 def _row(key: tuple[str, str, str], aucs: Aucs, planted: list[Aucs]) -> dict[str, Any]:
     (splits, eraser, probe), own = key, aucs[key]
-    row: dict[str, Any] = dict(zip(COLUMNS, [*key, *vars(own.interval()).values()], strict=False))
+    row: dict[str, Any] = dict(zip(COLUMNS, [*key, *own.interval()], strict=False))
     if key not in planted[0]:
         return row
     row["planted_auc"] = np.mean([each[key].value for each in planted])
     if eraser in LEARNED:
         variances = [_variance(each[key]) for each in planted]
         error = np.sqrt(_variance(own) + np.mean(variances) / len(planted))
-        excess, drop = own.value - row["planted_auc"], aucs[splits, "random", probe].minus(own)
+        excess, random = own.value - row["planted_auc"], aucs[splits, "random", probe]
         row |= {
-            "excess_low": excess - CRITICAL * error,
-            "excess_high": excess + CRITICAL * error,
+            "excess_low": excess - CRITICAL_Z * error,
+            "excess_high": excess + CRITICAL_Z * error,
             "p_value": 2 * ndtr(-abs(excess) / error),
-            "p_random": drop.p_value if drop.value > 0 else 1.0,
+            "p_random": random.p_value_against(own) if random.value > own.value else 1.0,
         }
     return row
 
 
 def _variance(auc: FoldedAuc) -> float:
     interval = auc.interval()
-    return ((interval.high - interval.low) / (2 * CRITICAL)) ** 2
+    return ((interval.high - interval.low) / (2 * CRITICAL_Z)) ** 2
 
 
 def _verdict(row: Any, margin: float) -> str:

@@ -4,14 +4,17 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from beliefprobe.experiments.finetune.splits import WHOLE, Split
-from beliefprobe.geometry.intervals import UNKNOWN, Interval, of_mean
-from beliefprobe.stats.paired import CRITICAL
+from beliefprobe.stats.intervals import (
+    CRITICAL_Z,
+    UNKNOWN,
+    Estimate,
+    cross_validated_interval,
+    nadeau_bengio_factor,
+)
 
-# Each fold's scores train the other folds' models, which can double the variance of their mean.
-SHARED_TRAINING = 2
+over_folds = cross_validated_interval
 
 
 def gathered(fits: pd.DataFrame, splits: Mapping[str, Split], rows: int) -> np.ndarray:
@@ -23,7 +26,7 @@ def gathered(fits: pd.DataFrame, splits: Mapping[str, Split], rows: int) -> np.n
     return predictions
 
 
-def correlation(examples: pd.DataFrame, predictions: np.ndarray) -> Interval:
+def correlation(examples: pd.DataFrame, predictions: np.ndarray) -> Estimate:
     """Within each fold and source, so that a difference between sources counts for nothing."""
     known = examples.assign(prediction=predictions).dropna(subset=["score", "prediction"])
     values, weights = [], []
@@ -35,13 +38,5 @@ def correlation(examples: pd.DataFrame, predictions: np.ndarray) -> Interval:
     if not values:
         return UNKNOWN
     centre = np.average(values, weights=weights)
-    reach = CRITICAL * np.sqrt(SHARED_TRAINING / sum(weights))
-    return Interval(*np.tanh([centre, centre - reach, centre + reach]))
-
-
-def over_folds(values: ArrayLike) -> Interval:
-    """For the mean, widened as Nadeau and Bengio do because the folds share training rows."""
-    values = np.asarray(values, float)
-    mean, low, high = of_mean(values)
-    widening = np.sqrt(1 + len(values) / max(1, len(values) - 1))
-    return Interval(mean, mean - widening * (mean - low), mean + widening * (high - mean))
+    reach = CRITICAL_Z * np.sqrt(nadeau_bengio_factor(known.fold.nunique()) / sum(weights))
+    return Estimate(centre, centre - reach, centre + reach).transformed(np.tanh)

@@ -11,7 +11,7 @@ from beliefprobe.engine.job import Job
 from beliefprobe.experiments.finetune.held_out import correlation, gathered
 from beliefprobe.experiments.finetune.ridge import NO_LAYER, chosen
 from beliefprobe.experiments.finetune.splits import OK, WHOLE, Split, read_examples, splits_of
-from beliefprobe.geometry.intervals import columns
+from beliefprobe.stats.intervals import columns
 
 METHODS = ["lora", "ridge", "bag_of_words", "length", "shuffled", "mean"]
 COLUMNS = ["held_out", "method", "mse", "n", "chosen_layer", "epoch", "mse_best_epoch", "status"]

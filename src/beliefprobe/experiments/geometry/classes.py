@@ -13,7 +13,7 @@ from beliefprobe.experiments.geometry.scope import (
 from beliefprobe.geometry.cka import ESTIMATORS, between_classes, cka
 from beliefprobe.geometry.embedding import embed, neighbour_agreement
 from beliefprobe.geometry.gram import gram_of
-from beliefprobe.geometry.intervals import Interval, beside, columns
+from beliefprobe.stats.intervals import Estimate, columns, columns_with_null
 
 
 def alignment(scope: Scope) -> Tables:
@@ -27,12 +27,14 @@ def alignment(scope: Scope) -> Tables:
     found = {}
     for name, members in (("correct", correct), ("wrong", ~correct)):
         within = cka(grams, np.flatnonzero(members), np.flatnonzero(members))
-        found[name] = Interval(within, np.nan * within, np.nan * within)
+        found[name] = Estimate(within, np.nan * within, np.nan * within)
     cells = pd.MultiIndex.from_product(
         [ESTIMATORS, scope.layers, scope.layers], names=["estimator", "layer", "other_layer"]
     ).to_frame(index=False)
     table = pd.concat(
-        cells.assign(classes=name, **{k: v.ravel() for k, v in beside(value, null).items()})
+        cells.assign(
+            classes=name, **{k: v.ravel() for k, v in columns_with_null(value, null).items()}
+        )
         for name, value in (found | {"between": between}).items()
     )
     table = table[["classes", *table.columns.drop("classes")]]

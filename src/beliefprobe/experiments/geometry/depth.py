@@ -9,11 +9,11 @@ from beliefprobe.experiments.geometry.names import EARLY, LATE, MIDDLE
 from beliefprobe.experiments.geometry.scope import MAX_PAIRED, Scope, Tables
 from beliefprobe.experiments.geometry.sweep import USUAL_SIZE
 from beliefprobe.geometry.gram import gaussian_twin, gram_of, random_rotation, without_repeats
-from beliefprobe.geometry.intervals import UNKNOWN, beside
 from beliefprobe.geometry.intrinsic import MIN_POINTS, intrinsic_dimension
+from beliefprobe.stats.intervals import UNKNOWN, columns_with_null
 
 PHASES = {EARLY: 0.3, MIDDLE: 0.7, LATE: 1.0}
-FIGURES = list(beside(UNKNOWN, UNKNOWN))
+FIGURES = list(columns_with_null(UNKNOWN, UNKNOWN))
 
 
 def dimensions(scope: Scope) -> Tables:
@@ -26,7 +26,9 @@ def dimensions(scope: Scope) -> Tables:
             twin = gaussian_twin(gram, rotation(len(gram)))
             figures = [intrinsic_dimension(each, rng) for each in (gram, twin)]
             status = "ok"
-        rows.append({"layer": layer} | beside(*figures) | {"n": len(gram), "status": status})
+        rows.append(
+            {"layer": layer} | columns_with_null(*figures) | {"n": len(gram), "status": status}
+        )
     return {"intrinsic_dimension": pd.DataFrame(rows)}
 
 

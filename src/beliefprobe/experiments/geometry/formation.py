@@ -6,8 +6,8 @@ import pandas as pd
 from beliefprobe.experiments.geometry.names import GIVEN_RESPONSES
 from beliefprobe.experiments.geometry.scope import Scope, Tables, no_figure
 from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, Traces
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.probes.cv_split import CVSplit
+from beliefprobe.stats.intervals import columns
 
 PLACES = [*(f"{share}%" for share in QUESTION_SHARES), "end"]
 

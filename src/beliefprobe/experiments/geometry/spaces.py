@@ -11,10 +11,10 @@ from beliefprobe.experiments.geometry.sweep import USUAL_SIZE, shuffled_within_f
 from beliefprobe.geometry.curvature import MIN_POINTS, flat_ratio, geodesic_ratio
 from beliefprobe.geometry.directions import along_mean_difference
 from beliefprobe.geometry.gram import Points, gram_of, without_repeats
-from beliefprobe.geometry.intervals import beside, columns, of_mean
 from beliefprobe.probes.base import Scaler
 from beliefprobe.probes.cv_split import MIN_FOLDS
 from beliefprobe.probes.pls_space import fit_pls
+from beliefprobe.stats.intervals import columns, columns_with_null, mean_interval
 
 CURVED_SIZE = 8
 REDUCED = ("pca", "pls")
@@ -43,7 +43,9 @@ def spaces(scope: Scope) -> Tables:
                         )
     differences = [
         {"space": space}
-        | beside(*(design.auc(each).interval() for design, each in zip(designs, both, strict=True)))
+        | columns_with_null(
+            *(design.auc(each).interval() for design, each in zip(designs, both, strict=True))
+        )
         | {"n": len(scope.rows)}
         for space, both in scores.items()
     ]
@@ -61,7 +63,7 @@ def _curvature(folds: list[tuple[float, ...]]) -> dict[str, object]:
         return {"status": f"too few examples: {MIN_FOLDS} folds need {MIN_POINTS} distinct states"}
     ratio, joined, flat, rows = np.transpose(folds)
     return (
-        beside(of_mean(ratio), of_mean(flat))
-        | columns("excess", of_mean(ratio - flat))
+        columns_with_null(mean_interval(ratio), mean_interval(flat))
+        | columns("excess", mean_interval(ratio - flat))
         | {"joined": joined.mean(), "n": round(rows.mean()), "status": "ok"}
     )

@@ -10,11 +10,11 @@ from jaxtyping import Float
 from beliefprobe.experiments.geometry.scope import Scope, Tables
 from beliefprobe.geometry.directions import centroids, cosines
 from beliefprobe.geometry.gram import Points
-from beliefprobe.geometry.intervals import beside, columns, jackknife
 from beliefprobe.probes import logistic, pls
 from beliefprobe.probes.base import Training, settings_of
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import validate
+from beliefprobe.stats.intervals import columns, columns_with_null, jackknife
 
 SIZES = list(range(1, 33))
 USUAL_SIZE, STRENGTH = 5, 0.1
@@ -113,7 +113,7 @@ def _by_size(scope: Scope, chosen: np.ndarray, shuffled: CVSplit) -> pd.DataFram
     full = design.auc(at_chosen_layers(scope, full_width))
     return pd.DataFrame(
         {"k": size}
-        | beside(auc.interval(), null.interval())
+        | columns_with_null(auc.interval(), null.interval())
         | columns("full_width", full.interval())
         | columns("lead", auc.minus(full))
         for size, auc, null in zip(SIZES, aucs, nulls, strict=True)
@@ -147,4 +147,4 @@ def _similarities(layers: list[int], *both: dict[int, Swept]) -> pd.DataFrame:
         by_fold = cosines(directions, directions).reshape(len(directions), -1)
         intervals.append(jackknife(by_fold.mean(0), by_fold))
     cells = pd.MultiIndex.from_product([layers, layers], names=["layer", "other_layer"])
-    return pd.DataFrame(beside(*intervals), cells).reset_index()
+    return pd.DataFrame(columns_with_null(*intervals), cells).reset_index()

@@ -9,9 +9,9 @@ from beliefprobe.experiments.geometry.names import NO_RESPONSES
 from beliefprobe.experiments.geometry.scope import Scope, Tables, no_figure
 from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.geometry.gram import Points
-from beliefprobe.geometry.intervals import UNKNOWN, Interval, beside, columns, of_mean
 from beliefprobe.geometry.subspaces import Subspace, principal_subspace, random_subspace
 from beliefprobe.geometry.switch import MIN_TEXTS, find_switch
+from beliefprobe.stats.intervals import UNKNOWN, Estimate, columns, columns_with_null, mean_interval
 
 MAX_BASIS_ROWS = 600
 VARIANTS = ("uncentred", "equal_rank", "centred")
@@ -30,7 +30,7 @@ def trajectories(scope: Scope, traces: Traces) -> Tables:
         whose = {"layer": scope.layer, "variant": variant, "basis": basis}
         for token, first, second in zip(range(-window, window), own, copied, strict=True):
             if (texts := int(np.isfinite(fit[:, first]).sum())) >= MIN_TEXTS:
-                means = beside(_mean(fit[:, first]), _mean(fit[:, second]))
+                means = columns_with_null(_mean(fit[:, first]), _mean(fit[:, second]))
                 curves.append(whose | {"token": token} | means | {"n": texts})
     for variant in VARIANTS:
         lead = fits[variant, "execution"] - fits[variant, "assessment"]
@@ -78,9 +78,9 @@ def _bases(
     return found
 
 
-def _mean(fits: np.ndarray) -> Interval:
+def _mean(fits: np.ndarray) -> Estimate:
     present = fits[np.isfinite(fits)]
-    return of_mean(present) if len(present) >= MIN_TEXTS else UNKNOWN
+    return mean_interval(present) if len(present) >= MIN_TEXTS else UNKNOWN
 
 
 def _switch(lead: np.ndarray, window: int) -> dict[str, object]:

@@ -9,8 +9,8 @@ from beliefprobe.experiments.geometry.scope import NO_VARIANCE, Scope, Tables
 from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.geometry import spectrum
 from beliefprobe.geometry.gram import Points, gram_of
-from beliefprobe.geometry.intervals import beside
 from beliefprobe.probes.base import Scaler
+from beliefprobe.stats.intervals import columns_with_null
 
 
 def spectra(scope: Scope, traces: Traces) -> Tables:
@@ -45,7 +45,7 @@ def _measure(points: Points, rng: np.random.Generator) -> tuple[dict, dict]:
     plain = spectrum.plain_ratio(gram, rng)
     corrected = spectrum.corrected_ratio(gram)
     ratio = (
-        beside(corrected, spectrum.corrected_ratio(null))
+        columns_with_null(corrected, spectrum.corrected_ratio(null))
         | dict(zip(("plain", "bootstrap_mean", "bootstrap_sd"), plain, strict=True))
         | {"components_90": spectrum.components_needed(shares), "n": len(points)}
     )

@@ -31,7 +31,13 @@ def run(job: Job) -> None:
             for method, column in methods.items()
         ]
         rows += [
-            [subset, probe, rival, *vars(aucs[probe].minus(aucs[rival])).values()]
+            [
+                subset,
+                probe,
+                rival,
+                *aucs[probe].minus(aucs[rival]),
+                aucs[probe].p_value_against(aucs[rival]),
+            ]
             for probe in job.inputs["probes"]
             for rival in RIVALS
             if probe != rival and {probe, rival} <= aucs.keys()

@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from beliefprobe.engine.job import Job
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.pipeline.fits import View, load_fits
 from beliefprobe.pipeline.subsets import CUT_OFF_AS_WRONG, designs, read_examples
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import select
 from beliefprobe.stats.auc import FoldedAuc
+from beliefprobe.stats.intervals import columns
 from beliefprobe.stats.multiple import holm
 
 COLUMNS = [
@@ -30,9 +30,9 @@ def run(job: Job) -> None:
             row = {"subset": subset, "method": name, "layers": " ".join(map(str, layers))}
             if design.status == "ok":
                 bent, straight = (_auc(folder, layers, view, design) for folder in folders)
-                lead = bent.minus(straight)
-                row |= {"auc": bent.value, "logistic_auc": straight.value, "p_value": lead.p_value}
-                row |= columns("lead", lead)
+                row |= {"auc": bent.value, "logistic_auc": straight.value}
+                row |= columns("lead", bent.minus(straight))
+                row["p_value"] = bent.p_value_against(straight)
             rows.append(row | {"status": design.status})
     table = pd.DataFrame(rows, columns=COLUMNS)
     job.save("linearity", table.assign(p_holm=table.groupby("subset").p_value.transform(holm)))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.stats.auc import SIGNIFICANCE
+from beliefprobe.stats.intervals import columns
 from beliefprobe.stats.multiple import holm
 from beliefprobe.stats.paired import PairedChange
 
@@ -74,7 +75,6 @@ def _verdict(row: Any, own: Contrast, controls: Sequence[Contrast], margin: floa
 
 def _describe(contrast: Contrast, margin: float) -> Mapping[str, Any]:
     before, after, change = contrast.before, contrast.after, contrast.change()
-    low, high = change.interval()
     return {
         "n": len(after),
         "belief_before": before.belief.mean(),
@@ -83,9 +83,7 @@ def _describe(contrast: Contrast, margin: float) -> Mapping[str, Any]:
         "later_belief_after": after.later_belief.mean(),
         "accuracy_before": before.correct.mean(),
         "accuracy_after": after.correct.mean(),
-        "delta": change.value,
-        "delta_low": low,
-        "delta_high": high,
+        **columns("delta", change.interval()),
         "p_value": change.p_value,
         "p_equivalence": change.p_equivalence(margin),
         "detectable": change.detectable(),

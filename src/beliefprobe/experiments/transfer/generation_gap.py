@@ -5,11 +5,11 @@ import pandas as pd
 
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.transfer.stack import Stack
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.pipeline.probed_data import PLS_5, Readout, counted, tabulate, with_interval
 from beliefprobe.probes import pls
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.combined import unpaired_difference
+from beliefprobe.stats.intervals import columns
 
 COLUMNS = ["method", "given", *with_interval("auc", "gap")]
 

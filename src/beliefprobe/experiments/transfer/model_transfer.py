@@ -18,7 +18,6 @@ from beliefprobe.core.store import NAME, Store
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.transfer.names import WORDS
 from beliefprobe.experiments.transfer.scaling import scaling
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.pipeline.controls import control_probes
 from beliefprobe.pipeline.probed_data import (
     PLS_5,
@@ -35,6 +34,7 @@ from beliefprobe.probes.base import Probe, Scaler, Setting
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import held_out_scores, validate
 from beliefprobe.stats.auc import CHANCE, FoldedAuc
+from beliefprobe.stats.intervals import columns
 
 COLUMNS = ["model", "source", *with_interval("auc", "change"), "retained", *with_interval("lead")]
 DIFFERENCES = ["model", "source", "against", "rival_auc", *with_interval("lead"), "p_value"]
@@ -155,5 +155,5 @@ def _onto(
     for (source, found), (name, rival) in product(moved.items(), rivals.items()):
         lead = found.minus(rival)
         about = {"source": source, "against": name, "rival_auc": rival.value}
-        leads.append(about | columns("lead", lead) | {"p_value": lead.p_value})
+        leads.append(about | columns("lead", lead) | {"p_value": found.p_value_against(rival)})
     return rows, leads

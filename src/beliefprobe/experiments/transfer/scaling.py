@@ -8,12 +8,11 @@ import pandas as pd
 
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.transfer.names import SATURATED_FROM
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.pipeline.probed_data import Row, judged, tabulate, with_interval
 from beliefprobe.pipeline.subsets import designs, read_examples
 from beliefprobe.probes.cv_split import CVSplit
-from beliefprobe.stats.auc import Estimate
 from beliefprobe.stats.combined import unpaired_difference
+from beliefprobe.stats.intervals import Estimate, columns
 
 COLUMNS = [
     *("model", "parameters", "probe", *with_interval("auc", "depth")),

@@ -10,7 +10,6 @@ from jaxtyping import Float
 
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.transfer.stack import Stack
-from beliefprobe.geometry.intervals import columns
 from beliefprobe.pipeline.controls import control_probes
 from beliefprobe.pipeline.probed_data import (
     PAPER_C,
@@ -26,6 +25,7 @@ from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import validate
 from beliefprobe.stats.auc import FoldedAuc, auc
 from beliefprobe.stats.combined import with_units
+from beliefprobe.stats.intervals import columns
 
 PROBES = ["full", "full_tuned", "pls"]
 STRENGTHS = settings_of({"C": [0.001, 0.01, 0.1, 1.0]})
@@ -142,7 +142,6 @@ def _differences(moved: ByMethod, at_home: ByMethod) -> Iterator[Row]:
     rivals += [("pls", name, rival) for name, rival in moved.items() if name != "pls"]
     rivals += [("full_tuned", name, rival) for name, rival in moved.items() if name not in PROBES]
     for method, against, rival in rivals:
-        lead = moved[method].minus(rival)
-        yield {"method": method, "against": against, "p_value": lead.p_value} | columns(
-            "lead", lead
-        )
+        about = {"method": method, "against": against}
+        difference = columns("lead", moved[method].minus(rival))
+        yield about | difference | {"p_value": moved[method].p_value_against(rival)}
