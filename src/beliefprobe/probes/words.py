@@ -1,5 +1,6 @@
 """The controls on the words that the model read: a bag of them, and the response's new ones."""
 
+import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +17,8 @@ UNITS = {
     "characters": {"ngram_range": (1, 4), "analyzer": "char_wb"},
 }
 STRENGTHS = [1.0, 10.0]
+# liblinear has one random generator for the process, and jobs run in threads of one.
+_fitting = threading.Lock()
 
 
 def bag_of_words(texts: dict[str, list[str]]) -> tuple[Probe, list[Setting]]:
@@ -38,7 +41,9 @@ def bag_of_words(texts: dict[str, list[str]]) -> tuple[Probe, list[Setting]]:
                 model = LogisticRegression(
                     C=settings[index]["C"], solver="liblinear", dual=True, random_state=0, tol=1e-2
                 )
-                scores[index] = model.fit(train, training.labels).decision_function(queries)
+                with _fitting:
+                    model.fit(train, training.labels)
+                scores[index] = model.decision_function(queries)
         return scores
 
     choices = list(dict.fromkeys([tuple(texts)[:1], tuple(texts)]))
