@@ -1,6 +1,8 @@
 from snakemake.utils import min_version
 
+from beliefprobe.core.home import HOME
 from beliefprobe.engine.site import take_site_literally
+from beliefprobe.experiments import EXPERIMENTS
 
 min_version("9.27")
 take_site_literally(workflow)
@@ -12,15 +14,21 @@ if workflow.is_main_process and not workflow.overwrite_configfiles:
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/answers.smk"
-include: "workflow/rules/activations.smk"
+include: "workflow/rules/pipeline.smk"
 include: "workflow/rules/probes.smk"
-include: "workflow/rules/steering.smk"
-include: "workflow/rules/geometry.smk"
-include: "workflow/rules/detector.smk"
-include: "workflow/rules/baselines.smk"
-include: "workflow/rules/scored.smk"
+
+
+for name in EXPERIMENTS:
+    # An experiment without jobs of its own needs no rules.
+    if (rule_file := HOME / "workflow" / "rules" / f"{name}.smk").exists():
+
+        include: rule_file
+
+
 include: "workflow/rules/report.smk"
+
+
+session.check_rules()
 
 
 rule all:

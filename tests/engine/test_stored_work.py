@@ -15,7 +15,6 @@ from studies import CONFIG, errands_in_this_process
 
 from beliefprobe.cli import prune
 from beliefprobe.cli.workflow import planned
-from beliefprobe.config.study import read_study
 from beliefprobe.core.atomic import read_json, write_json
 from beliefprobe.core.errors import InputError
 from beliefprobe.core.store import NAME, Store, StoreWriter, seal
@@ -28,6 +27,7 @@ from beliefprobe.engine.machine import Machine
 from beliefprobe.engine.publish import is_current, publish
 from beliefprobe.engine.studies import StudyName, record_use
 from beliefprobe.pipeline import extract
+from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 from beliefprobe.study.provenance import describe_jobs
 from beliefprobe.study.start import prepare

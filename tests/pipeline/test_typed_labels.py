@@ -4,7 +4,6 @@ import shutil
 import pandas as pd
 import pytest
 
-from beliefprobe.config.study import read_study
 from beliefprobe.core.atomic import write_json
 from beliefprobe.core.csv import write_csv
 from beliefprobe.core.errors import InputError
@@ -14,6 +13,7 @@ from beliefprobe.engine.job import Job
 from beliefprobe.pipeline.examples import join
 from beliefprobe.pipeline.layouts import FILE, INDICES
 from beliefprobe.pipeline.typed_labels import keep_typed_labels, typed_labels
+from beliefprobe.study.config import read_study
 
 COLUMNS = {"prompt": "q", "context": "passages", "response": "a", "wrong": "review"}
 WORDS = {"hallucinated": True, "faithful": False, "partial": None}

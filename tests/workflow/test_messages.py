@@ -5,10 +5,10 @@ import huggingface_hub
 import pytest
 from studies import CONFIG, Study, claims
 
-from beliefprobe.config.study import read_study
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine.machine import Machine
 from beliefprobe.lm import source
+from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 from beliefprobe.study.start import lock, prepare
 

@@ -3,7 +3,7 @@ import transformers as hf
 import yaml
 from studies import REPOSITORY, Study, claims, job_counts
 
-from beliefprobe.config.study import read_study
+from beliefprobe.study.config import read_study
 
 PAPERS = REPOSITORY / "config/papers"
 DEPTHS = {"gemma3_4b": 34, "llama3_8b": 32, "mistral_24b": 40}

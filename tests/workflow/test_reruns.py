@@ -7,11 +7,11 @@ import pytest
 import tiny
 from studies import CONFIG, GRADER, PROBE, claims
 
-from beliefprobe.config.study import read_study
 from beliefprobe.engine import keys, user_code, versions
 from beliefprobe.engine.graph import Plan
 from beliefprobe.engine.job import run_job
 from beliefprobe.engine.machine import Machine
+from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 
 BASE = CONFIG | {"probes": CONFIG["probes"] | {"mine": {"class": "mine.py:Mine"}}}

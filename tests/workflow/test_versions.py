@@ -14,19 +14,19 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from beliefprobe.engine.versions import VERSIONS
 from safetensors.numpy import load_file, save_file
 from studies import CONFIG, Study, claims, errands_in_this_process
 
-from beliefprobe.config.study import read_study
 from beliefprobe.core.store import NAME, Store
 from beliefprobe.engine.job import Job
 from beliefprobe.engine.machine import Machine
-from beliefprobe.engine.versions import VERSIONS
 from beliefprobe.lm.likelihood import confidences
 from beliefprobe.lm.self_check import SelfCheck
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.pipeline.job_model import load_job_model
 from beliefprobe.pipeline.layouts import FILE, layout_of
+from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 from beliefprobe.study.start import prepare
 

@@ -3,6 +3,15 @@ from beliefprobe.engine.site import check_workflow_executor
 
 session = Session(workflow, config)
 
+# A rule's inputs are named after the fields of its spec, with the rules that may have made them.
+# `session.check_rules` holds these, and each rule's `code`, to the plan. A job's output is a marker
+# in its stage's folder, where the files that it `makes` lie too.
+TOKENS = ["prompts", "tokens"]
+EXAMPLES = ["examples", "combine_examples"]
+STORE = ["store", "combine"]
+PROBED = [*EXAMPLES, *STORE, "select"]
+ANY_RULE = ["*"]
+
 
 wildcard_constraints:
     key="[0-9a-f]{16}",
@@ -27,6 +36,7 @@ onerror:
     session.end("failed")
 
 
-def work(rule, wildcards, threads, log, output):
-    if not session.run(rule, wildcards, threads, log[0], output[0]):
+def run_job(wildcards, threads, log, conda_env):
+    """Calls `run(job, spec)` in the rule's `code`, with the spec that the plan saved for it."""
+    if not session.run(wildcards, threads, log[0], conda_env):
         raise WorkflowError(f"The job failed, as its log explains: {log[0]}")

@@ -1,60 +1,61 @@
+# The probes and their controls, which every experiment on labelled data builds on.
+
+
 rule probe:
-    """One probe at one layer, with nested settings."""
+    """Fits one probe at one layer, with nested settings."""
     input:
-        session.inputs("probe"),
+        **session.reads(examples=EXAMPLES, store=STORE),
     output:
         session.marker("probe", "model", "dataset", "probe", "layer"),
     log:
         session.log("probe", "model", "dataset", "probe", "layer"),
     group:
         "probes_{model}_{dataset}_{probe}"
-    threads: session.threads("probe")
+    conda:
+        "../../envs/jobs.yaml"
+    threads: session.threads
     resources:
-        **session.resources("probe"),
+        **session.resources(),
+    params:
+        code="beliefprobe.pipeline.probe",
+        makes=["*.npz"],
     run:
-        work(rule, wildcards, threads, log, output)
+        run_job(wildcards, threads, log, conda_env)
 
 
 rule select:
     """Chooses each fold's layer. On a cluster it makes a probe's layers one submission."""
     input:
-        session.inputs("select"),
+        **session.reads(examples=EXAMPLES, fits="probe"),
     output:
         session.marker("select", "model", "dataset", "probe"),
     log:
         session.log("select", "model", "dataset", "probe"),
     group:
         "probes_{model}_{dataset}_{probe}"
-    threads: session.threads("select")
+    threads: session.threads
     resources:
-        **session.resources("select"),
+        **session.resources(),
+    params:
+        code="beliefprobe.pipeline.select",
+        makes=["scores.parquet", "probes.parquet", "positions.parquet", "summary.parquet", "choices.parquet", "settings.parquet"],
     run:
-        work(rule, wildcards, threads, log, output)
+        run_job(wildcards, threads, log, conda_env)
 
 
 rule controls:
-    """Length, bag of words and shuffled labels."""
+    """Fits the controls that read no states, and a probe on shuffled labels."""
     input:
-        session.inputs("controls"),
+        **session.reads(examples=EXAMPLES, store=STORE),
     output:
         session.marker("controls", "model", "dataset"),
     log:
         session.log("controls", "model", "dataset"),
-    threads: session.threads("controls")
+    threads: session.threads
     resources:
-        **session.resources("controls"),
+        **session.resources(),
+    params:
+        code="beliefprobe.pipeline.controls",
+        makes=["scores.parquet", "summary.parquet"],
     run:
-        work(rule, wildcards, threads, log, output)
-
-
-rule compare:
-    """Paired tests between methods."""
-    input:
-        session.inputs("compare"),
-    output:
-        session.marker("compare", "model", "dataset"),
-    log:
-        session.log("compare", "model", "dataset"),
-    localrule: True
-    run:
-        work(rule, wildcards, threads, log, output)
+        run_job(wildcards, threads, log, conda_env)

@@ -1,53 +1,70 @@
+# From the experiments' tables to the page, and from the work folder to the fixed paths.
+
+
 rule tables:
-    """Joins the tables of all models and data sets."""
+    """Joins the pieces of each table, from all models and data sets."""
     input:
-        session.inputs("tables"),
+        **session.reads(pieces=ANY_RULE),
     output:
         session.marker("tables", "name"),
     log:
         session.log("tables", "name"),
     localrule: True
+    params:
+        code="beliefprobe.report.jobs.tables",
+        makes=["*.parquet", "*.csv"],
     run:
-        work(rule, wildcards, threads, log, output)
+        run_job(wildcards, threads, log, conda_env)
 
 
 rule claims:
     """Gives each claim its verdict."""
     input:
-        session.inputs("claims"),
+        **session.reads(joined="tables"),
     output:
         session.marker("claims", "name"),
     log:
         session.log("claims", "name"),
     localrule: True
+    params:
+        code="beliefprobe.report.jobs.claims",
+        makes=["claims.parquet", "claims.csv"],
     run:
-        work(rule, wildcards, threads, log, output)
+        run_job(wildcards, threads, log, conda_env)
 
 
 rule figures:
     """Draws the figures."""
     input:
-        session.inputs("figures"),
+        **session.reads(joined="tables"),
     output:
         session.marker("figures", "name"),
     log:
         session.log("figures", "name"),
     localrule: True
+    conda:
+        "../../envs/jobs.yaml"
+    params:
+        code="beliefprobe.report.jobs.figures",
+        makes=["figures"],
     run:
-        work(rule, wildcards, threads, log, output)
+        run_job(wildcards, threads, log, conda_env)
 
 
 rule report:
     """Writes the page."""
     input:
-        session.inputs("report"),
+        **session.reads(joined="tables", claims="claims", figures="figures"),
     output:
         session.marker("report", "name"),
     log:
         session.log("report", "name"),
     localrule: True
+    params:
+        code="beliefprobe.report.jobs.report",
+        makes=["report.html"],
     run:
-        work(rule, wildcards, threads, log, output)
+        run_job(wildcards, threads, log, conda_env)
 
 
 rule publish:

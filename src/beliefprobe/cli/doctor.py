@@ -65,9 +65,9 @@ def _show(findings: Iterable[Finding], heading: str | None = None) -> int:
 
 def _bytes_to_store(study: PlannedStudy) -> int:
     return sum(
-        reading.workload.store_bytes(len(reading.layers), len(reading.positions))
-        for reading in study.readings
-        if not is_finished(study.plan.work, reading.store.stage)
+        model_run.workload.store_bytes(len(model_run.layers), len(model_run.positions))
+        for model_run in study.model_runs
+        if not is_finished(study.plan.work, model_run.store.stage)
     )
 
 
@@ -84,7 +84,7 @@ def _download(study: PlannedStudy, model: str) -> Finding:
 
 def _checkup(study: PlannedStudy, models: list[str]) -> Checkup:
     settings, machine = study.planner.study, study.planner.machine
-    workloads = {reading.model: reading.workload for reading in study.readings}
+    workloads = {model_run.model: model_run.workload for model_run in study.model_runs}
     graders = (dataset.effective_grader for dataset in settings.datasets.values())
     most_needed = max(workload.gpus for workload in workloads.values())
     return Checkup(
@@ -123,7 +123,7 @@ def _nodes(study: PlannedStudy, checkup: Checkup, site: dict[str, str]) -> list[
     """Programs are graded where there is no GPU, so a cluster with GPUs has two kinds to check."""
 
     def resources(gpus: int) -> dict[str, Any]:
-        needs = [task.needs for task in study.plan.tasks.values()]
+        needs = [task.resources for task in study.plan.tasks.values()]
         needs = [need for need in needs if bool(need.gpus) == bool(gpus)]
         return site | {
             "gres": study.planner.machine.gres(gpus),

@@ -14,20 +14,21 @@ def print_plan(study: PlannedStudy) -> None:
     left = Counter(plan.tasks[marker].rule for marker in Audit.of(plan).due)
     print_table([{"rule": rule, "jobs": n, "to do": left[rule]} for rule, n in jobs.items()])
     sizes = [
-        each.workload.store_bytes(len(each.layers), len(each.positions)) for each in study.readings
+        model_run.workload.store_bytes(len(model_run.layers), len(model_run.positions))
+        for model_run in study.model_runs
     ]
     print_table(
         [
             {
-                "model": reading.model,
-                "dataset": reading.dataset,
-                "rows": reading.workload.rows,
-                "dtype": reading.workload.dtype,
-                "shards": reading.workload.shards if reading.prompts else 0,
-                "GPUs a shard": reading.workload.gpus if reading.prompts else 0,
+                "model": model_run.model,
+                "dataset": model_run.dataset,
+                "rows": model_run.workload.rows,
+                "dtype": model_run.workload.dtype,
+                "shards": model_run.workload.shards if model_run.prompts else 0,
+                "GPUs a shard": model_run.workload.gpus if model_run.prompts else 0,
                 "disk GB": round(size / 1e9, 2),
             }
-            for reading, size in zip(study.readings, sizes, strict=True)
+            for model_run, size in zip(study.model_runs, sizes, strict=True)
         ]
     )
     print(f"Activations take at most {sum(sizes) / 1e9:.2f} GB of disk.")

@@ -10,7 +10,7 @@ from beliefprobe.core.positions import POSITIONS
 from beliefprobe.engine.job import is_finished
 from beliefprobe.lm.tokens import load_tokenizer
 from beliefprobe.pipeline.layouts import FILE, layout_of
-from beliefprobe.pipeline.plan import ModelRun
+from beliefprobe.pipeline.planner import ModelRun
 from beliefprobe.pipeline.weights import model_folder
 from beliefprobe.study.plan import PlannedStudy
 from beliefprobe.study.start import prepare
@@ -23,14 +23,14 @@ def print_example(
         _choose("model", model, study.planner.study.models),
         _choose("data set", dataset, study.planner.study.datasets),
     ]
-    reading = next(each for each in study.readings if each.names == names)
-    examples = _examples(study, reading)
+    model_run = next(run for run in study.model_runs if run.names == names)
+    examples = _examples(study, model_run)
     example: Any = examples.set_index("id").loc[row := _choose("row", row, examples.id)]
     layout = layout_of(example)
-    tokenizer = load_tokenizer(model_folder(study.plan.work, reading.model_spec["model"]))
-    spans = {name: POSITIONS[name](layout) for name in reading.positions}
+    tokenizer = load_tokenizer(model_folder(study.plan.work, model_run.loading.identity))
+    spans = {name: POSITIONS[name](layout) for name in model_run.positions}
     label = "none" if pd.isna(example.label) else "correct" if example.label else "wrong"
-    print(f"{' on '.join(names)}, row {row!r}, label {label}, primary position {reading.primary}")
+    print(f"{' on '.join(names)}, row {row!r}, label {label}, primary position {model_run.primary}")
     for index, token in enumerate(layout.token_ids):
         marks = [
             name if stop - start == 1 else f"{name} {'starts' if index == start else 'ends'}"
@@ -41,16 +41,16 @@ def print_example(
         print(f"{index:5} {token:7}  {tokenizer.decode([token])!r:20} {arrow}".rstrip())
 
 
-def _examples(study: PlannedStudy, reading: ModelRun) -> pd.DataFrame:
+def _examples(study: PlannedStudy, model_run: ModelRun) -> pd.DataFrame:
     """The finished table, or before a run the prompts alone."""
     work = study.plan.work
-    if is_finished(work, reading.examples.stage):
-        return pd.read_parquet(work / reading.examples.stage / "examples.parquet")
-    if not (reading.prompts and reading.table):
+    if is_finished(work, model_run.examples.stage):
+        return pd.read_parquet(model_run.examples / "examples.parquet")
+    if not (model_run.prompts and model_run.table):
         raise InputError("Before a run, name one of the data sets that this one combines.")
     prepare(study)
-    texts = pd.read_parquet(work / reading.prompts / FILE).drop_duplicates("row")
-    rows = pd.read_parquet(work / reading.table.stage / "rows.parquet", columns=["id", "label"])
+    texts = pd.read_parquet(model_run.prompts / FILE).drop_duplicates("row")
+    rows = pd.read_parquet(model_run.table / "rows.parquet", columns=["id", "label"])
     return texts.join(rows, on="row")
 
 

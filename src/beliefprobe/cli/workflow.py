@@ -73,8 +73,8 @@ def planned(configfile: Path, overrides: list[str], profile: Path | None = None)
     from snakemake.cli import parse_config
     from snakemake.utils import update_config
 
-    from beliefprobe.config.study import read_study
     from beliefprobe.engine.machine import find_machine
+    from beliefprobe.study.config import read_study
     from beliefprobe.study.plan import plan_study
 
     config = read_yaml(configfile)

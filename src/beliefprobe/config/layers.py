@@ -1,5 +1,6 @@
 """A choice of layers: `all`, a list, or every nth."""
 
+from math import ceil
 from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, PositiveInt, Tag
@@ -35,3 +36,10 @@ def choose_layers(choice: Layers, depth: int, key: str, model: str) -> list[int]
                 )
         return sorted(set(choice))
     return list(range(0, depth, choice.every if isinstance(choice, Every) else 1))
+
+
+def spread_evenly(layers: list[int], count: int) -> list[int]:
+    """Returns at most `count` of the layers, evenly spaced, and always the last."""
+    step = ceil(len(layers) / count)
+    first = (len(layers) - 1) % step
+    return layers[first::step]

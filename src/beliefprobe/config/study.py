@@ -1,7 +1,6 @@
-"""A whole study, and the one message that a mistake in it gives."""
+"""The keys of a config that no experiment owns, and the one message that a mistake in it gives."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -10,7 +9,7 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
-    ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -21,34 +20,15 @@ from beliefprobe.config.layers import Layers
 from beliefprobe.config.model import ModelSettings
 from beliefprobe.config.probe import Positions, ProbeSettings, full_grid, gather_grid
 from beliefprobe.core.controls import CONTROLS
-from beliefprobe.core.errors import InputError, suggest
-from beliefprobe.experiments.baselines.settings import BaselinesSettings
-from beliefprobe.experiments.components.settings import ComponentsSettings
-from beliefprobe.experiments.detector.settings import DetectorSettings
-from beliefprobe.experiments.finetune.settings import FinetuneSettings
-from beliefprobe.experiments.geometry.settings import GeometrySettings
-from beliefprobe.experiments.steering.settings import ErasureSettings, SteeringSettings
-from beliefprobe.experiments.transfer.settings import TransferSettings
+from beliefprobe.core.errors import suggest
 
 RESERVED_NAMES = {"tables", "figures", "logs", "length", "bag_of_words", "shuffled"}
-RESERVED_NAMES |= {"detector", "detector_before", "detector_after", "pls_centroid"}
-RESERVED_NAMES |= {"p_true", "token_entropy", "log_likelihood", "semantic_entropy"}
-EXPERIMENTS: dict[str, str] = {
-    "steering": "beliefprobe.experiments.steering.plan",
-    "detector": "beliefprobe.experiments.detector.plan",
-    "erasure": "beliefprobe.experiments.erasure.plan",
-    "geometry": "beliefprobe.experiments.geometry.plan",
-    "baselines": "beliefprobe.experiments.baselines.plan",
-    "transfer": "beliefprobe.experiments.transfer.plan",
-    "finetune": "beliefprobe.experiments.finetune.plan",
-    "components": "beliefprobe.experiments.components.plan",
-}
 
 
-def _usable_name(name: str) -> str:
+def _usable_name(name: str, info: ValidationInfo) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII):
         raise ValueError(f"'{name}' names a folder, so use only letters, digits and _ . -")
-    if name.lower() in RESERVED_NAMES:
+    if name.lower() in RESERVED_NAMES or name.lower() in (info.context or {}).get("methods", ()):
         raise ValueError(f"the name '{name}' is taken by a part of the results.")
     return name
 
@@ -56,7 +36,9 @@ def _usable_name(name: str) -> str:
 Name = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_usable_name)]
 
 
-class Study(Settings):
+class BaseStudy(Settings):
+    """The shared keys. The context of its validation names the `experiments` and `methods`."""
+
     models: dict[Name, ModelSettings] = Field(min_length=1)
     """The models, by a name of your choice."""
     datasets: dict[Name, DatasetSettings] = Field(min_length=1)
@@ -77,22 +59,6 @@ class Study(Settings):
     experiments: list[str] | None = None
     """`[]` is probing and the report alone. By default, all that apply. One that is named here
     and applies to no data set is an error."""
-    steering: SteeringSettings = SteeringSettings()
-    """Adding directions to the activations while the model answers."""
-    erasure: ErasureSettings = ErasureSettings()
-    """Removing a direction, from stored activations and while the model answers."""
-    geometry: GeometrySettings = GeometrySettings()
-    """The layer and the sample sizes of the geometry experiment."""
-    detector: DetectorSettings = DetectorSettings()
-    """The detector that is exported, and its threshold."""
-    baselines: BaselinesSettings = BaselinesSettings()
-    """Other classifiers, output baselines and controls, on the same folds."""
-    transfer: TransferSettings = TransferSettings()
-    """Probes moved between data sets and between models."""
-    finetune: FinetuneSettings = FinetuneSettings()
-    """LoRA regression and the ridge probe, for scored data."""
-    components: ComponentsSettings = ComponentsSettings()
-    """The search for components of a high score, and their removal."""
     shards: PositiveInt | None = None
     """Jobs that share one generation or extraction. By default, enough to fill the GPUs."""
 
@@ -119,10 +85,11 @@ class Study(Settings):
 
     @field_validator("experiments")
     @classmethod
-    def _check_experiments(cls, names: list[str] | None) -> list[str] | None:
+    def _check_experiments(cls, names: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        known = (info.context or {}).get("experiments", [])
         for name in names or ():
-            if name not in EXPERIMENTS:
-                raise ValueError(f"unknown experiment '{name}'. {suggest(name, EXPERIMENTS)}")
+            if name not in known:
+                raise ValueError(f"unknown experiment '{name}'. {suggest(name, known)}")
         return names
 
     @field_validator("results")
@@ -147,7 +114,7 @@ class Study(Settings):
 
     def _check_pool(self, name: str, members: list[str]) -> None:
         key = f"datasets.{name}.combine"
-        plain = {other: each for other, each in self.datasets.items() if not each.combine}
+        plain = {other: data for other, data in self.datasets.items() if not data.combine}
         for member in members:
             if member not in plain:
                 raise ValueError(f"{key}: '{member}' cannot be combined. {suggest(member, plain)}")
@@ -157,14 +124,8 @@ class Study(Settings):
             raise ValueError(f"{key}: either all or none of them must come with responses.")
 
 
-def read_study(config: Mapping[str, Any]) -> Study:
-    try:
-        return Study.model_validate(dict(config))
-    except ValidationError as error:
-        raise InputError("In the config, " + _describe(error.errors()[0], config)) from None
-
-
-def _describe(error: Any, config: Any) -> str:
+def describe_error(error: Any, config: Any) -> str:
+    """Words one of pydantic's errors as a sentence that starts with the config's key."""
     # pydantic's location also names the branches of unions, which mean nothing to a user.
     keys = []
     for part in error["loc"]:

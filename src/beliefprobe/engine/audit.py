@@ -8,7 +8,7 @@ from pathlib import Path
 from beliefprobe.core.atomic import remove_folder
 from beliefprobe.engine import receipts
 from beliefprobe.engine.graph import Plan, Task
-from beliefprobe.engine.job import input_stages, origin_of
+from beliefprobe.engine.job import origin_of
 
 
 @dataclass
@@ -32,8 +32,8 @@ class Audit:
         for marker, task in plan.tasks.items():
             tasks[task.stage][marker] = task
         # A stage is planned after its inputs.
-        for stage, spec in plan.specs.items():
-            waits = stage in forced or not audit.unsettled.isdisjoint(input_stages(spec))
+        for stage, record in plan.stages.items():
+            waits = stage in forced or not audit.unsettled.isdisjoint(record["inputs"])
             finished = audit._inspect(stage, tasks[stage], waits)
             parts = {task.part for task in tasks[stage].values()} or {""}
             left = parts if waits else parts - finished
@@ -47,7 +47,7 @@ class Audit:
         work = self.plan.work
         folder = work / stage
         found = receipts.read_receipts(folder)
-        origin = None if waits else origin_of(work, self.plan.specs[stage])
+        origin = None if waits else origin_of(work, self.plan.stages[stage]["inputs"])
         if origin and receipts.is_made_from_other(folder, origin, found):
             self.stale.add(stage)
             return set()
@@ -78,7 +78,7 @@ class Audit:
 
 def with_dependents(plan: Plan, stages: set[str]) -> set[str]:
     found = set(stages)
-    for stage, spec in plan.specs.items():
-        if not found.isdisjoint(input_stages(spec)):
+    for stage, record in plan.stages.items():
+        if not found.isdisjoint(record["inputs"]):
             found.add(stage)
     return found

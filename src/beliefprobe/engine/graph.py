@@ -1,24 +1,31 @@
 """The plan of a study: keyed stages, the jobs that fill them, and what is published."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from beliefprobe.core.atomic import read_json, read_json_if_whole, write_json
 from beliefprobe.engine.keys import code_digest, digest
+from beliefprobe.engine.spec import Artifact, Spec
 from beliefprobe.engine.user_code import GRADING_LIBRARIES, UserCode, package_versions
 
-WORK = ".work"
+WORK, STAGE_FILE = ".work", "spec.json"
 
 
 @dataclass(frozen=True)
 class Resources:
+    """What one job asks of the machine."""
+
     threads: int = 1
     mem_mb: int = 2000
     minutes: int = 10
     gpus: int = 0
     own_process: bool = False
+
+    def plus(self, mem_mb: float = 0, minutes: int = 0) -> "Resources":
+        """Returns these with more memory and time."""
+        return replace(self, mem_mb=self.mem_mb + int(mem_mb), minutes=self.minutes + minutes)
 
 
 @dataclass(frozen=True)
@@ -31,23 +38,34 @@ class Task:
     rule: str
     stage: str
     part: str
-    after: list[str]
-    needs: Resources
+    after: dict[str, list[str]]
+    """For each input of its spec, the markers that it waits for."""
+    resources: Resources
 
 
-@dataclass(frozen=True)
-class Artifact:
-    """A stage's folder, and the markers that say when it is complete."""
+class StageRecord(TypedDict):
+    """What is saved in a stage's folder, for its jobs and for later runs."""
 
-    stage: str
-    markers: tuple[str, ...] = ()
+    rule: str
+    fields: dict[str, Any]
+    """The spec's, as JSON."""
+    inputs: list[str]
+    code: str
+    scripts: dict[str, str]
+    packages: dict[str, str | None]
+    # These two only say where the code is, so moving a module does not change the key.
+    spec_class: NotRequired[str]
+    modules: NotRequired[list[str]]
 
 
 @dataclass
 class Plan:
+    """Every job of a study. Jobs load a saved copy of it, which has no `specs` or `stages`."""
+
     results: str
-    specs: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """By stage, which is `<name>/<key>` and its folder under the work folder."""
+    specs: dict[str, Spec] = field(default_factory=dict)
+    """By stage, each after its inputs."""
+    stages: dict[str, StageRecord] = field(default_factory=dict)
     tasks: dict[str, Task] = field(default_factory=dict)
     """By marker."""
     published: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
@@ -65,106 +83,85 @@ class Plan:
     def work(self) -> Path:
         return Path(self.results) / WORK
 
-    def stage(
+    def add(
         self,
-        name: str,
-        module: str,
-        settings: Mapping[str, Any] | None = None,
-        inputs: Mapping[str, Any] | None = None,
-        also: Iterable[str | None] = (),
-        scripts: Iterable[str | None] = (),
-    ) -> str:
-        """Adds a stage that `module.run` fills.
-
-        `also` are modules that it loads by name, and `scripts` are users' `file.py:name` or
-        `package.module:name`.
-        """
-        modules = [f"beliefprobe.{module}", *filter(None, also)]
-        user_code = UserCode.of(filter(None, scripts))
-        libraries = {name for module in modules for name in GRADING_LIBRARIES.get(module, [])}
-        spec = {
-            "modules": modules,
-            "imported": sorted(user_code.modules),
-            "code": code_digest([*modules, *user_code.modules]),
-            "scripts": user_code.files,
-            "packages": package_versions(user_code.packages | libraries),
-            "settings": dict(settings or {}),
-            "inputs": _folders(inputs or {}),
-        }
-        stage = f"{name}/{digest(spec)}"
-        self.specs[stage] = spec
-        return stage
-
-    def step(
-        self,
-        rule: str,
+        spec: Spec,
         names: Sequence[str],
-        settings: Mapping[str, Any] | None = None,
-        inputs: Mapping[str, Any] | None = None,
-        needs: Resources | None = None,
-        parts: Iterable[str] | None = None,
-        module: str | None = None,
-        **code: Any,
+        resources: Resources | None = None,
+        parts: Iterable[str] = ("",),
     ) -> Artifact:
-        """Adds a stage named after its rule, with a job for each of its `parts` or one for all."""
-        stage = self.stage(rule, module or _shared_module(rule), settings, inputs, **code)
-        waits = [marker for product in _products(inputs or {}) for marker in product.markers]
-        markers = []
-        for part in parts or [""]:
-            markers.append(marker(rule, stage.partition("/")[2], *names, part))
-            self.tasks[markers[-1]] = Task(rule, stage, part, waits, needs or Resources())
-        return Artifact(stage, tuple(markers))
+        """Adds a stage, with a job for each of its `parts`, and returns what it will make.
 
-    def publish(self, path: str, product: Artifact, name: str, *targets: str) -> None:
-        self.published[path] = (f"{product.stage}/{name}", list(product.markers))
-        for target in targets or ("all",):
-            self.targets.setdefault(target, []).append(path)
+        `names` and then the part are the values of the rule's wildcards. An equal spec is the same
+        stage, so whoever needs a stage may add it.
+        """
+        stage = self._add_stage(spec)
+        after = {
+            name: [marker for artifact in artifacts for marker in artifact.markers]
+            for name, artifacts in spec.inputs().items()
+        }
+        tasks = {
+            marker(stage, *names, part): Task(
+                spec.rule, stage, part, after, resources or Resources()
+            )
+            for part in parts
+        }
+        self.tasks |= tasks
+        return Artifact(stage, tuple(tasks), self.work)
+
+    def publish(self, path: str, artifact: Artifact, name: str, target: str = "all") -> None:
+        """Has the artifact's file `name` copied to `path` under `results`, as part of `target`."""
+        self.published[path] = (f"{artifact.stage}/{name}", list(artifact.markers))
+        self.targets.setdefault(target, []).append(path)
 
     def withdraw(self, path: str) -> None:
-        self.targets = {
-            name: [p for p in paths if p != path] for name, paths in self.targets.items()
-        }
+        """Takes a path out of all targets."""
+        for paths in self.targets.values():
+            paths[:] = [other for other in paths if other != path]
 
     def save(self) -> Path:
         """Writes all that jobs read in place of the config, which may be edited meanwhile."""
-        for stage, spec in self.specs.items():
-            if read_json_if_whole(path := self.work / stage / "spec.json") is None:
-                write_json(path, spec)
+        for stage, record in self.stages.items():
+            if read_json_if_whole(path := self.work / stage / STAGE_FILE) != record:
+                write_json(path, record)
         tasks = {
-            name: vars(task) | {"needs": vars(task.needs)} for name, task in self.tasks.items()
+            name: vars(task) | {"resources": vars(task.resources)}
+            for name, task in self.tasks.items()
         }
-        content = vars(self) | {"specs": {}, "tasks": tasks}
+        content = vars(self) | {"specs": {}, "stages": {}, "tasks": tasks}
         path = self.work / "plan" / digest(content) / "plan.json"
         write_json(path, content)
         return path
 
     @classmethod
     def load(cls, path: Path) -> "Plan":
+        """Reads what `save` wrote."""
         content = read_json(path)
         tasks = {
-            name: Task(**task | {"needs": Resources(**task["needs"])})
+            name: Task(**task | {"resources": Resources(**task["resources"])})
             for name, task in content["tasks"].items()
         }
         return cls(**content | {"tasks": tasks})
 
+    def _add_stage(self, spec: Spec) -> str:
+        user_code = UserCode.of(spec.user_code())
+        modules = [spec.module(), *spec.loaded_modules(), *sorted(user_code.modules)]
+        libraries = {name for module in modules for name in GRADING_LIBRARIES.get(module, [])}
+        record = StageRecord(
+            rule=spec.rule,
+            fields=spec.model_dump(mode="json"),
+            inputs=[artifact.stage for group in spec.inputs().values() for artifact in group],
+            code=code_digest(modules),
+            scripts=user_code.files,
+            packages=package_versions(user_code.packages | libraries),
+        )
+        stage = f"{spec.rule}/{digest(record | {'inputs': sorted(record['inputs'])})}"
+        record["spec_class"] = f"{type(spec).__module__}:{type(spec).__name__}"
+        record["modules"] = modules
+        self.specs[stage], self.stages[stage] = spec, record
+        return stage
 
-def marker(rule: str, key: str, *names: str) -> str:
-    return "/".join([rule, key, "jobs", *filter(None, names)]) + ".done"
 
-
-def _folders(inputs: Any) -> Any:
-    if isinstance(inputs, Mapping):
-        return {name: _folders(each) for name, each in inputs.items() if each is not None}
-    return inputs.stage if isinstance(inputs, Artifact) else [_folders(each) for each in inputs]
-
-
-def _products(inputs: Any) -> list[Artifact]:
-    if isinstance(inputs, Artifact):
-        return [inputs]
-    members = inputs.values() if isinstance(inputs, Mapping) else inputs
-    return [product for each in members if each is not None for product in _products(each)]
-
-
-def _shared_module(rule: str) -> str:
-    package = "report.jobs" if rule in ("tables", "claims", "figures", "report") else "pipeline"
-    return f"{package}.{rule}"
+def marker(stage: str, *names: str) -> str:
+    """Returns the path, under the work folder, of the file that says that a job is done."""
+    return "/".join([stage, "jobs", *filter(None, names)]) + ".done"

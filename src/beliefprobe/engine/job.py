@@ -10,10 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
+from beliefprobe.core import plugins
 from beliefprobe.core.atomic import link, read_json, read_json_if_whole, write_json, writing
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine import receipts
+from beliefprobe.engine.graph import STAGE_FILE, StageRecord
 from beliefprobe.engine.keys import code_digest, digest
+from beliefprobe.engine.spec import Spec
+from beliefprobe.engine.tables import Table
 from beliefprobe.engine.user_code import changed_files, package_versions
 
 if TYPE_CHECKING:
@@ -25,9 +29,10 @@ SECONDS_BETWEEN_LOGGED_UPDATES = 15
 
 @dataclass(frozen=True)
 class Job:
+    """One running job: its folder, its part of the stage, its threads and its log."""
+
     work: Path
     stage: str
-    spec: dict[str, Any]
     part: str = ""
     threads: int = 1
     label: str = ""
@@ -36,28 +41,21 @@ class Job:
     """Seconds in each loop that showed progress: the work itself, without imports and loading."""
     facts: dict[str, Any] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, work: Path, stage: str, **details: Any) -> "Job":
-        return cls(work, stage, read_json(work / stage / "spec.json"), **details)
-
     @property
     def folder(self) -> Path:
         return self.work / self.stage
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.spec["settings"]
-
-    @property
-    def inputs(self) -> dict[str, Any]:
-        """The upstream stages' folders."""
-        return self._located(self.spec["inputs"])
-
-    def save(self, name: str, table: "pd.DataFrame") -> None:
+    def save(self, name: str, frame: "pd.DataFrame") -> None:
+        """Saves a data frame for later jobs, as `<name>.parquet`."""
         with writing(self.folder / f"{name}.parquet") as draft:
-            table.to_parquet(draft, index=False)
+            frame.to_parquet(draft, index=False)
+
+    def save_table(self, table: Table, piece: "pd.DataFrame") -> None:
+        """Saves this job's rows of a result table, after checking their columns."""
+        self.save(table.name, table.checked(piece))
 
     def note(self, message: str) -> None:
+        """Writes a line to the job's log."""
         if self.log:
             print(f"{time.strftime('%H:%M:%S')} {message}", file=self.log, flush=True)
 
@@ -67,10 +65,12 @@ class Job:
         self.note(", ".join(f"{name}: {value}" for name, value in facts.items()))
 
     def say(self, message: str) -> None:
+        """Writes a line to the job's log and to the terminal."""
         self.note(message)
         sys.stderr.write(f"[{self.label}] {message}\n")
 
     def progress(self, items: Iterable[Item], total: int) -> Iterator[Item]:
+        """Yields the items, and shows how many of `total` are done."""
         from tqdm import tqdm
 
         began = logged = time.monotonic()
@@ -84,6 +84,7 @@ class Job:
         self.busy.append(time.monotonic() - began)
 
     def finish(self, began: float | None = None) -> None:
+        """Writes the receipt that says that the job is done, and from which inputs."""
         receipts.write_receipt(
             self.folder,
             self.part,
@@ -91,37 +92,37 @@ class Job:
             began=began,
             ended=time.time(),
             facts=self.facts,
-            made_from=origin_of(self.work, self.spec),
+            made_from=origin_of(self.work, read_record(self.work, self.stage)["inputs"]),
         )
 
-    def _located(self, inputs: Any) -> Any:
-        if isinstance(inputs, dict):
-            return {name: self._located(each) for name, each in inputs.items()}
-        return self.work / inputs if isinstance(inputs, str) else list(map(self._located, inputs))
+
+def read_record(work: Path, stage: str) -> StageRecord:
+    """Reads what the plan saved of a stage."""
+    return read_json(work / stage / STAGE_FILE)
+
+
+def load_spec(work: Path, stage: str) -> Any:
+    """Reads a stage's spec, with its inputs placed in the work folder."""
+    record = read_record(work, stage)
+    spec_class = plugins.load(record["spec_class"])
+    return spec_class.model_validate(record["fields"], context={"work": work})
 
 
 def is_finished(work: Path, stage: str, part: str = "") -> bool:
+    """Whether the job has a receipt."""
     return _flag(work, stage, part).exists()
 
 
 def is_up_to_date(work: Path, stage: str, part: str) -> bool:
     """Whether the job is finished, from its inputs as they are now."""
     receipt = read_json_if_whole(_flag(work, stage, part)) or {}
-    return receipt.get("made_from") == origin_of(work, Job.of(work, stage).spec)
+    return receipt.get("made_from") == origin_of(work, read_record(work, stage)["inputs"])
 
 
-def input_stages(spec: dict[str, Any]) -> list[str]:
-    def flat(inputs: Any) -> list[str]:
-        members = inputs.values() if isinstance(inputs, dict) else inputs
-        return [inputs] if isinstance(inputs, str) else [s for m in members for s in flat(m)]
-
-    return flat(spec["inputs"])
-
-
-def origin_of(work: Path, spec: dict[str, Any]) -> str:
+def origin_of(work: Path, inputs: list[str]) -> str:
     """Digests the content of a stage's inputs, which a forced or repeated job may have changed."""
     # A folder of rows is named by its content already.
-    stages = sorted(stage for stage in input_stages(spec) if not stage.startswith("rows/"))
+    stages = sorted(stage for stage in inputs if not stage.startswith("rows/"))
     return digest([receipts.content_digest(work / stage) for stage in stages])
 
 
@@ -133,30 +134,39 @@ def outcome(work: Path, stage: str, part: str) -> dict[str, Any]:
 
 
 def busy_seconds(work: Path, stage: str, part: str) -> float:
+    """Returns how long a finished job spent on its work, without imports and loading."""
     return read_json(_flag(work, stage, part))["busy_seconds"]
 
 
 def log_history(work: Path, stage: str, part: str) -> Path:
-    """Snakemake deletes a log before each attempt, and with it the reason for the last failure."""
+    """Returns the log of all attempts, since Snakemake deletes its own before each."""
     return work / stage / "logs" / f"{part or 'whole'}.log"
 
 
+def check_job(work: Path, stage: str, label: str) -> None:
+    """Calls the `check` of a stage's module, which refuses what its job would fail on."""
+    spec = load_spec(work, stage)
+    importlib.import_module(spec.module()).check(Job(work, stage, label=label), spec)
+
+
 def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Path) -> int:
-    """The exit status."""
+    """Runs one job with its log, and returns its exit status."""
     history = log_history(work, stage, part)
     history.parent.mkdir(exist_ok=True)
     with history.open("a", encoding="utf-8") as file:
         link(history, log)
-        job = Job.of(work, stage, part=part, threads=threads, label=label, log=file)
+        job, record = Job(work, stage, part, threads, label, file), read_record(work, stage)
         try:
             job.note(f"Started, into {job.folder}")
             _failure(work, stage, part).unlink(missing_ok=True)
-            _check_code(job.spec)
-            receipts.begin(job.folder, origin_of(work, job.spec))
-            module, *_ = map(importlib.import_module, job.spec["modules"])
+            _check_code(record)
+            receipts.begin(job.folder, origin_of(work, record["inputs"]))
+            spec = load_spec(work, stage)
+            module = importlib.import_module(spec.module())
             began = time.time()
-            module.run(job)
-            _check_code(job.spec)
+            module.run(job, spec)
+            _check_tables(job, spec)
+            _check_code(record)
             job.finish(began)
             job.note("Finished")
         except Exception as error:
@@ -179,12 +189,22 @@ def _failure(work: Path, stage: str, part: str) -> Path:
     return log_history(work, stage, part).with_suffix(".json")
 
 
-def _check_code(spec: dict[str, Any]) -> None:
+def _check_tables(job: Job, spec: Spec) -> None:
+    for table in spec.tables():
+        if not (job.folder / f"{table.name}.parquet").exists():
+            raise ValueError(f"The job did not save its piece of the table '{table.name}'.")
+
+
+def _check_code(record: StageRecord) -> None:
     """A result must come from the code that its key names."""
-    versions = package_versions(spec["packages"])
-    changed = [name for name, version in versions.items() if version != spec["packages"][name]]
-    changed += changed_files(spec["scripts"])
-    if code_digest([*spec["modules"], *spec["imported"]]) != spec["code"]:
+    for name, version in package_versions(record["packages"]).items():
+        if version != (planned := record["packages"][name]):
+            raise InputError(
+                f"{name} changed during the run, from {planned} to {version}. Start the run again. "
+                "With `--sdm conda`, it must have the same version in both environments."
+            )
+    changed = changed_files(record["scripts"])
+    if code_digest(record["modules"]) != record["code"]:
         changed.append("beliefprobe")
     if changed:
         raise InputError(f"{changed[0]} changed during the run. Start the run again.")

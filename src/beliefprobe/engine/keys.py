@@ -6,14 +6,15 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from beliefprobe.core.errors import InputError
-from beliefprobe.engine.versions import version_of
 
 PACKAGE = Path(__file__).parents[1]
 # These modules change no result.
-NEUTRAL = tuple(f"beliefprobe.{name}." for name in ("core.errors", "core.atomic", "engine"))
+NEUTRAL = tuple(
+    f"beliefprobe.{name}." for name in ("core.errors", "core.atomic", "core.gpus", "engine")
+)
 
 
 def digest(content: Any) -> str:
@@ -44,7 +45,7 @@ def script_digest(path: Path) -> str:
     """Of a user's Python file, without its comments and docstrings."""
     file_digest(path)
     try:
-        return _parse(path.read_bytes(), path)[0]
+        return _parse(path.read_bytes(), path).digest
     except SyntaxError as error:
         raise InputError(f"{path}, line {error.lineno}: {error.msg}.") from None
 
@@ -52,26 +53,51 @@ def script_digest(path: Path) -> str:
 def code_digest(modules: Iterable[str]) -> str:
     """Digests these modules as they are on disk, and all that they import from this package.
 
-    A module counts by its version if it has one, and otherwise by its syntax tree.
+    A module counts by its syntax tree, unless it or its package sets `RESULTS_VERSION`. Results
+    that cost GPU hours are keyed by that number, so that they outlive any rewrite that leaves them
+    as they are. tests/engine/test_versions.py fails if they change while the number stays.
     """
-    found: dict[str, str | int] = {}
+    found: list[str] = []
     waiting, seen = list(modules), set()
     while waiting:
         name = waiting.pop()
         if name in seen or not name.startswith("beliefprobe.") or f"{name}.".startswith(NEUTRAL):
             continue
         seen.add(name)
-        inner = name.removeprefix("beliefprobe.")
-        if version := version_of(inner):
-            found[version[0]] = version[1]
-        elif inner.rpartition(".")[0] not in found and (module := _module(inner)):
-            found[inner] = module[0]
-            waiting.extend(reversed(module[1]))
-    return digest(found)
+        if not (module := _module(name)):
+            continue
+        package = name.rpartition(".")[0]
+        if (parent := _module(f"{package}.__init__")) and parent.version:
+            waiting.append(f"{package}.__init__")
+            if not module.version:
+                continue
+        if module.version:
+            found.append(f"version {module.version}")
+        else:
+            found.append(module.digest)
+            waiting.extend(module.imports)
+    return digest(sorted(found))
 
 
-def _module(name: str) -> tuple[str, list[str]] | None:
-    path = PACKAGE / f"{name.replace('.', '/')}.py"
+def results_versions() -> dict[str, int]:
+    """Returns the `RESULTS_VERSION` of each module and package that has one."""
+    names = (".".join(path.relative_to(PACKAGE).parts)[:-3] for path in PACKAGE.rglob("*.py"))
+    modules = {name: _module(f"beliefprobe.{name}") for name in sorted(names)}
+    return {
+        name.removesuffix(".__init__"): module.version
+        for name, module in modules.items()
+        if module and module.version
+    }
+
+
+class _Parsed(NamedTuple):
+    digest: str
+    imports: list[str]
+    version: int | None
+
+
+def _module(name: str) -> _Parsed | None:
+    path = PACKAGE / f"{name.removeprefix('beliefprobe.').replace('.', '/')}.py"
     try:
         stat = path.stat()
     except OSError:
@@ -80,21 +106,24 @@ def _module(name: str) -> tuple[str, list[str]] | None:
 
 
 @cache
-def _parse_file(path: Path, *stat: int) -> tuple[str, list[str]]:
+def _parse_file(path: Path, *stat: int) -> _Parsed:
     return _parse(path.read_bytes(), path)
 
 
 @cache
-def _parse(source: bytes, path: Path) -> tuple[str, list[str]]:
-    tree, imports = ast.parse(source, path), []
+def _parse(source: bytes, path: Path) -> _Parsed:
+    tree, imports, version = ast.parse(source, path), [], None
     for statement in _statements(tree):
-        if isinstance(statement, ast.Import):
-            imports += [alias.name for alias in statement.names]
-        elif isinstance(statement, ast.ImportFrom) and (module := statement.module):
-            imports += [module, *(f"{module}.{alias.name}" for alias in statement.names)]
-        elif isinstance(statement, ast.Raise) and _is_input_error(statement.exc):
-            statement.exc = ast.Name("InputError", ast.Load())
-    return digest(ast.dump(tree)), imports
+        match statement:
+            case ast.Import(names):
+                imports += [alias.name for alias in names]
+            case ast.ImportFrom(str(module), names):
+                imports += [module, *(f"{module}.{alias.name}" for alias in names)]
+            case ast.Raise(error) if _is_input_error(error):
+                statement.exc = ast.Name("InputError", ast.Load())
+            case ast.Assign([ast.Name("RESULTS_VERSION")], ast.Constant(int(number))):
+                version = number
+    return _Parsed(digest(ast.dump(tree)), imports, version)
 
 
 def _is_input_error(node: ast.expr | None) -> bool:
@@ -107,10 +136,10 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         body = getattr(node, field, [])
         body[:] = [
-            each
-            for each in body
-            if not (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+            statement
+            for statement in body
+            if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
         ]
-        for each in body:
-            yield each
-            yield from _statements(each)
+        for statement in body:
+            yield statement
+            yield from _statements(statement)

@@ -12,12 +12,17 @@ import threading
 from collections.abc import Callable
 from multiprocessing.connection import wait
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from beliefprobe.core.gpus import GPUS_VARIABLE
+from beliefprobe.core.home import HOME
+from beliefprobe.engine.graph import Resources
+from beliefprobe.engine.keys import PACKAGE
 from beliefprobe.engine.local_gpus import claim
 from beliefprobe.engine.machine import Machine
 
+JOB_SCRIPT = HOME / "workflow" / "scripts" / "job.py"
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # Never beliefprobe's own stages: a job checks that its code on disk is what its key names.
 PRELOADED = [
@@ -41,20 +46,26 @@ def job_environment(threads: int) -> dict[str, str]:
 
 
 def start_anew(
-    script: Path, arguments: tuple, work: Path, machine: Machine, threads: int, gpus: int
+    arguments: tuple, work: Path, machine: Machine, resources: Resources, conda_env: str | None
 ) -> int:
-    """Runs `script` in a new interpreter that has `gpus` GPUs, and returns its exit status."""
-    command = list(map(str, [sys.executable, script, *arguments]))
-    environment = os.environ | job_environment(threads) | {GPUS_VARIABLE: str(gpus)}
+    """Runs a job in a new interpreter with its GPUs, and returns its exit status."""
+    python, gpus = Path(conda_env, "bin", "python") if conda_env else sys.executable, resources.gpus
+    command = list(map(str, [python, JOB_SCRIPT, *arguments]))
+    environment = os.environ | job_environment(resources.threads) | {GPUS_VARIABLE: str(gpus)}
     local = machine.local_gpus
-    with claim(work, local, gpus if local else 0) as devices:
+    with claim(work, local, gpus if local else 0) as devices, TemporaryDirectory() as code:
+        if conda_env:
+            # The environment has the libraries, and gets this very beliefprobe and nothing else.
+            Path(code, PACKAGE.name).symlink_to(PACKAGE)
+            paths = [code, *filter(None, [os.environ.get("PYTHONPATH")])]
+            environment["PYTHONPATH"] = os.pathsep.join(paths)
         if local:
             environment["CUDA_VISIBLE_DEVICES"] = ",".join(devices)
         return subprocess.run(command, env=environment).returncode
 
 
 def forked(function: Callable[..., Any], *arguments: Any, threads: int | None = None) -> int:
-    """The exit status, which is what `function` returns."""
+    """Calls `function` in a fork of the server, and returns its result as an exit status."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(PRELOADED)
     process = context.Process(target=_enter, args=(function, arguments, threads))

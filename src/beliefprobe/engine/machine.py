@@ -54,5 +54,5 @@ def _local_gpus() -> dict[str, float]:
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     if visible is None or not memory_of:
         return memory_of
-    devices = [each.strip() for each in visible.split(",")]
-    return {each: min(memory_of.values()) for each in devices if each and each[0] != "-"}
+    devices = [name.strip() for name in visible.split(",")]
+    return {name: min(memory_of.values()) for name in devices if name and name[0] != "-"}

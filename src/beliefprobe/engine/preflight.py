@@ -12,12 +12,12 @@ PreflightStep = tuple[str, dict[str, Any]]
 INPUT_ERROR = 65
 
 
-def run_preflight(work: Path, errands: list[PreflightStep]) -> None:
-    if errands and (status := forked(_run, work, errands)):
+def run_preflight(work: Path, steps: list[PreflightStep]) -> None:
+    if steps and (status := forked(_run, work, steps)):
         raise AlreadyReported if status == INPUT_ERROR else RuntimeError("Preparing failed.")
 
 
-def _run(work: Path, errands: list[PreflightStep]) -> None:
+def _run(work: Path, steps: list[PreflightStep]) -> None:
     with as_message(INPUT_ERROR):
-        for function, arguments in errands:
+        for function, arguments in steps:
             plugins.load(function)(work, **arguments)

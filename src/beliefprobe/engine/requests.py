@@ -7,11 +7,13 @@ from beliefprobe.engine.graph import Resources
 from beliefprobe.engine.machine import Machine
 
 
-def requests(machine: Machine, needs: Callable[[Any], Resources]) -> dict[str, Callable[..., Any]]:
-    """The `resources` of a rule. `needs` gives a job's needs from its wildcards."""
+def requests(
+    machine: Machine, resources: Callable[[Any], Resources]
+) -> dict[str, Callable[..., Any]]:
+    """The `resources` of a rule. `resources` gives a job's from its wildcards."""
     return {
-        "mem_mb": lambda wildcards, attempt: needs(wildcards).mem_mb * (attempt + 1) // 2,
-        "runtime": lambda wildcards, attempt: needs(wildcards).minutes * attempt,
+        "mem_mb": lambda wildcards, attempt: resources(wildcards).mem_mb * (attempt + 1) // 2,
+        "runtime": lambda wildcards, attempt: resources(wildcards).minutes * attempt,
         # As text, since Snakemake adds up the numbers of a group's members.
-        "gres": lambda wildcards: machine.gres(needs(wildcards).gpus) or None,
+        "gres": lambda wildcards: machine.gres(resources(wildcards).gpus) or None,
     }

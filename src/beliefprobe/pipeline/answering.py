@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from beliefprobe.config.model import Sampling
 from beliefprobe.engine.job import Job
 from beliefprobe.lm.answer import Decoding, Request
 from beliefprobe.lm.decode import generate
@@ -11,6 +10,7 @@ from beliefprobe.lm.intervene import Intervention
 from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.pipeline.job_model import load_job_model
 from beliefprobe.pipeline.layouts import Record, layout_of
+from beliefprobe.pipeline.specs import DecodingFields, ModelFields
 from beliefprobe.pipeline.weights import model_folder
 
 BLOCKS_AT_ONCE = 16
@@ -19,16 +19,16 @@ Block = tuple[list[Any], list[Any]]
 
 
 class Answerer:
-    def __init__(self, job: Job) -> None:
-        settings = job.settings
-        self.lm = load_job_model(job, to_decode=True)
-        self.encoder = Encoder(load_tokenizer(model_folder(job.work, settings["model"])), {})
-        sampling = dict(settings["sampling"] or {})
-        self.seed, self.max_new_tokens = sampling.pop("seed", None), settings["max_new_tokens"]
+    """Answers prompts in blocks, or all at once."""
+
+    def __init__(self, job: Job, model: ModelFields, decoding: DecodingFields) -> None:
+        self.lm = load_job_model(job, model, to_decode=True)
+        self.encoder = Encoder(load_tokenizer(model_folder(job.work, model.identity)), {})
+        self.seed, self.max_new_tokens = decoding.seed, decoding.max_new_tokens
         self.decoding = Decoding(
             self.lm.stop_tokens | {self.encoder.tokenizer.eos_token_id} - {None},
-            Sampling(**sampling) if sampling else None,
-            self.encoder.stop_finder(settings["stop"], settings["raw"]),
+            decoding.sampling,
+            self.encoder.stop_finder(decoding.stop, decoding.raw),
         )
 
     def answer_blocks(
@@ -46,10 +46,10 @@ class Answerer:
                 done: dict[int, dict[int, Record]] = {block: {} for block in given}
                 for index, record in self.answer(prompts, changes, [b for b, _ in places]):
                     block, row = places[index]
-                    own = done[block]
-                    own[row] = record
-                    whole = len(own) == len(given[block][0])
-                    yield (block, [own[n] for n in range(len(own))]) if whole else None
+                    records = done[block]
+                    records[row] = record
+                    whole = len(records) == len(given[block][0])
+                    yield (block, [records[n] for n in range(len(records))]) if whole else None
 
         return filter(None, job.progress(answers(), rows))
 

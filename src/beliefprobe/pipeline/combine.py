@@ -5,11 +5,16 @@ import numpy as np
 from beliefprobe.core.blocks import block_count
 from beliefprobe.core.store import DRAFT, NAME, Store, StoreWriter, seal
 from beliefprobe.engine.job import Job
+from beliefprobe.pipeline.specs import CombineSpec
+
+RESULTS_VERSION = 1
 
 
-def run(job: Job) -> None:
-    stores = [Store(folder / NAME) for folder in job.inputs["stores"]]
-    positions = [p for p in stores[0].positions if all(p in each.positions for each in stores)]
+def run(job: Job, spec: CombineSpec) -> None:
+    stores = [Store(member / NAME) for member in spec.stores]
+    positions = [
+        name for name in stores[0].positions if all(name in store.positions for store in stores)
+    ]
     arrays = [[store.array(position) for store in stores] for position in positions]
     *starts, rows = np.cumsum([0, *(array.shape[1] for array in arrays[0])]).tolist()
     writer = StoreWriter(
@@ -21,7 +26,7 @@ def run(job: Job) -> None:
             spans = [slice(max(first - start, 0), max(stop - start, 0)) for start in starts]
             pieces = [
                 np.concatenate(
-                    [each[:, span] for each, span in zip(members, spans, strict=True)], 1
+                    [array[:, span] for array, span in zip(members, spans, strict=True)], 1
                 )
                 for members in arrays
             ]

@@ -7,6 +7,8 @@ import pandas as pd
 
 from beliefprobe.core.store import NAME, Store
 from beliefprobe.engine.job import Job
+from beliefprobe.pipeline import tables
+from beliefprobe.pipeline.specs import ControlsSpec
 from beliefprobe.pipeline.subsets import designs, lengths_read, measure, read_examples
 from beliefprobe.probes import class_rate, logistic
 from beliefprobe.probes.base import Probe, Setting, settings_of
@@ -20,9 +22,9 @@ TEXTS = ("response", "prompt", "model_input")
 COLUMNS_READ = (*TEXTS, "prompt_length", "source")
 
 
-def run(job: Job) -> None:
-    primary = job.settings["primary"]
-    examples = read_examples(job.inputs["examples"], *COLUMNS_READ)
+def run(job: Job, spec: ControlsSpec) -> None:
+    primary = spec.primary
+    examples = read_examples(spec.examples.folder, *COLUMNS_READ)
     controls = control_probes(examples, primary)
     summary, scores = [], {}
     for subset, design in designs(examples, primary).items():
@@ -31,10 +33,10 @@ def run(job: Job) -> None:
             summary.append({"subset": subset, "method": method} | measure(design, found))
             if found is not None:
                 scores[f"{subset}/{method}"] = found
-        shuffled = design.shuffled(job.settings["seed"])
-        found = _select_over_layers(job, shuffled) if shuffled.status == "ok" else None
+        shuffled = design.shuffled(spec.seed)
+        found = _select_over_layers(spec, shuffled) if shuffled.status == "ok" else None
         summary.append({"subset": subset, "method": "shuffled"} | measure(shuffled, found))
-    job.save("summary", pd.DataFrame(summary))
+    job.save_table(tables.SUMMARY, pd.DataFrame(summary))
     job.save("scores", pd.DataFrame(scores))
 
 
@@ -66,9 +68,9 @@ def texts_read(examples: pd.DataFrame, primary: str) -> dict[str, list[str]]:
     return {name: examples[name].tolist() for name in names}
 
 
-def _select_over_layers(job: Job, design: CVSplit) -> np.ndarray:
+def _select_over_layers(spec: ControlsSpec, design: CVSplit) -> np.ndarray:
     """The logistic probe's whole procedure, so that a leak in the selection would show."""
-    store = Store(job.inputs["store"] / NAME)
-    layers = (store.read(job.settings["primary"], layer) for layer in job.settings["layers"])
+    store = Store(spec.store / NAME)
+    layers = (store.read(spec.primary, layer) for layer in spec.layers)
     fits = [validate(logistic.score, SHUFFLED_GRID, np.nan_to_num(x), design) for x in layers]
     return select(fits, design).scores

@@ -1,17 +1,18 @@
 """Joins rows, tokens and grades into the examples table, with folds and the curated subset."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from beliefprobe.core.atomic import read_json
 from beliefprobe.data.curation import curate
-from beliefprobe.data.folds import assign_folds, link_across_sets
+from beliefprobe.data.folds import assign_folds
 from beliefprobe.data.labels import answer_key
 from beliefprobe.engine.job import Job
+from beliefprobe.pipeline import tables
 from beliefprobe.pipeline.layouts import FILE, INDICES
+from beliefprobe.pipeline.specs import ExamplesSpec, JoinSpec, LabelledSpec
 from beliefprobe.pipeline.subsets import lengths_read
 
 SHOWN_CHARACTERS = 100
@@ -19,23 +20,30 @@ LENGTH_BINS = 30
 NO_SOURCE = "(none)"
 
 
-def run(job: Job) -> None:
-    settings = job.settings
-    examples, skipped = _pool(job) if "members" in settings else join(job)
-    examples["fold"] = assign_folds(examples.group.tolist(), settings["seed"])
-    lengths = lengths_read(settings["primary"])
-    if settings["curate"]:
-        examples["curated"], audit = curate(examples, lengths, settings["seed"])
-        job.save("curation", audit)
+def run(job: Job, spec: ExamplesSpec) -> None:
+    save_labelled(job, spec, *join(job, spec))
+
+
+def save_labelled(
+    job: Job, spec: LabelledSpec, examples: pd.DataFrame, skipped: pd.DataFrame
+) -> None:
+    """Adds folds and the curated subset, and saves the examples with the tables about them."""
+    examples["fold"] = assign_folds(examples.group.tolist(), spec.seed)
+    lengths, curation = lengths_read(spec.primary), pd.DataFrame()
+    if spec.curate:
+        examples["curated"], curation = curate(examples, lengths, spec.seed)
     job.save("examples", examples)
-    job.save("skipped", skipped)
-    job.save("lengths", _length_counts(examples, lengths[-1]))
-    job.save("datasets", pd.DataFrame([_overview(job, examples, skipped)]))
+    job.save_table(tables.CURATION, curation)
+    job.save_table(tables.SKIPPED, skipped)
+    job.save_table(tables.LENGTHS, _length_counts(examples, lengths[-1]))
+    overview = _overview(job, examples, skipped) | {"primary": spec.primary}
+    job.save_table(tables.DATASETS, pd.DataFrame([overview]))
 
 
-def join(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
-    table = pd.read_parquet(job.inputs["table"] / "rows.parquet")
-    texts = pd.read_parquet(job.inputs["tokens"] / FILE)
+def join(job: Job, spec: JoinSpec) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Returns the examples, and the rows that were left out as too long."""
+    table = pd.read_parquet(spec.table / "rows.parquet")
+    texts = pd.read_parquet(spec.tokens / FILE)
     rows = table.iloc[texts.row].reset_index(drop=True)
     generated = texts.answer.notna()
     examples = rows[["id", "prompt", "response", "label", "reference", "topic"]].assign(
@@ -56,44 +64,26 @@ def join(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
         examples.insert(4, "score", rows.score)
     if rows.source.notna().any():
         examples["source"] = rows.source.fillna(NO_SOURCE).astype("str")
-    if "grades" in job.inputs:
-        grades = pd.read_parquet(job.inputs["grades"] / "grades.parquet")
-        if_cut_off = 0 if job.settings["cut_off"] == "wrong" else pd.NA
+    if spec.grades:
+        grades = pd.read_parquet(spec.grades / "grades.parquet")
+        if_cut_off = 0 if spec.cut_off == "wrong" else pd.NA
         examples["label"] = grades.correct.astype("Int8").mask(texts.cut_off, if_cut_off)
         examples["answer"], examples["reason"] = grades.answer.astype("str"), grades.reason
-    if typed := job.settings.get("typed_labels"):
+    if spec.typed_labels:
         # A person's label stands above a grader's, but never replaces one in the data file.
-        labels = examples.key.map(typed).astype("Int8").where(rows.label.isna())
+        labels = examples.key.map(spec.typed_labels).astype("Int8").where(rows.label.isna())
         examples["label"] = labels.fillna(examples.label)
         job.say(f"{labels.count()} labels were typed into to_label.csv")
     if texts["sample"].any():
         examples["solve_rate"] = examples.groupby("row").label.transform("mean")
         examples["id"] += "#" + texts["sample"].astype(str)
-    too_long = dict(read_json(job.inputs["tokens"] / "skipped.json"))
+    too_long = dict(read_json(spec.tokens / "skipped.json"))
     skipped = table.loc[list(too_long), ["id", "origin"]].assign(tokens=list(too_long.values()))
     return examples, skipped
 
 
 def _turns_as_text(messages: str) -> str:
     return "\n".join(turn["content"] for turn in json.loads(messages))
-
-
-def _pool(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
-    def gather(name: str) -> pd.DataFrame:
-        members = zip(job.settings["members"], job.inputs["members"], strict=True)
-        return pd.concat([_as_member(name, *member) for member in members], ignore_index=True)
-
-    examples = gather("examples").drop(columns="curated", errors="ignore")
-    examples["topic"] = examples.member + ("/" + examples.topic.astype("str")).fillna("")
-    examples["group"] = link_across_sets(examples, examples.member.tolist())
-    if "source" in examples:
-        examples["source"] = examples.source.fillna(examples.member)
-    return examples, gather("skipped").drop(columns="member")
-
-
-def _as_member(table: str, member: str, folder: Path) -> pd.DataFrame:
-    rows = pd.read_parquet(folder / f"{table}.parquet")
-    return rows.assign(id=f"{member}/" + rows.id.astype("str"), member=member)
 
 
 def _length_counts(examples: pd.DataFrame, length: str) -> pd.DataFrame:
@@ -132,7 +122,7 @@ def _overview(job: Job, examples: pd.DataFrame, skipped: pd.DataFrame) -> dict[s
         job.say(", ".join(f"{n} {name.replace('_', ' ')}" for name, n in missing.items() if n))
     overview["overlapping"] = report_overlap(job, examples)
     answers = "own" if examples.generated.all() else "given" if examples.response.any() else "none"
-    return overview | missing | {"responses": answers, "primary": job.settings["primary"]}
+    return overview | missing | {"responses": answers}
 
 
 def report_overlap(job: Job, examples: pd.DataFrame) -> int:
@@ -146,5 +136,6 @@ def report_overlap(job: Job, examples: pd.DataFrame) -> int:
 
 
 def brief(text: str, characters: int = SHOWN_CHARACTERS) -> str:
+    """Shortens a text to its two ends, on one line."""
     text, half = " ".join(text.split()), characters // 2
     return text if len(text) <= characters else f"{text[:half]} … {text[-half:]}"

@@ -1,42 +1,46 @@
-"""What an experiment gives the planner: jobs, tables, and its part of the report."""
+"""What an experiment declares: its settings, its jobs, and its tables."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
-from beliefprobe.engine.graph import Artifact
-from beliefprobe.pipeline.plan import ModelRun, Planner
-from beliefprobe.pipeline.plan_probes import Probing
-
-Source = tuple[dict[str, str], Artifact]
-"""A stage that saves pieces of tables, and the columns that say whose they are."""
-Probed = tuple[ModelRun, Probing]
-Subject = TypeVar("Subject", Probed, ModelRun)
-SHARED_TABLES = ("summary", "by_source")
-"""Tables to which several experiments add rows."""
+from beliefprobe.config.base import Settings
+from beliefprobe.engine.spec import Artifact
+from beliefprobe.engine.tables import Table
+from beliefprobe.pipeline.planner import ModelRun, Planner
 
 
 @dataclass(frozen=True)
-class Experiment(Generic[Subject]):
-    """Its part of the report is three modules, each named `name`, under `beliefprobe.report`:
+class Source:
+    """A stage that saves pieces of tables, and whose rows they are, unless the rows say so."""
 
-    in `figures`, `draw(tables)` yields drawings; in `sections`, `findings(tables, probes)` and
-    `SHOWN` speak of one model and data set, and `HEADLINES` says how many findings lead the page;
-    in `claims`, `CLAIMS` lists what is judged.
-    """
+    artifact: Artifact
+    model: str | None = None
+    dataset: str | None = None
+
+    @classmethod
+    def of(cls, artifact: Artifact, model_run: ModelRun) -> "Source":
+        return cls(artifact, model_run.model, model_run.dataset)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The `EXPERIMENT` of `experiments/<name>/plan.py`. docs/extending.md describes the folder."""
 
     name: str
-    plan: Callable[[Planner, list[Subject]], list[Source]]
-    """Adds the jobs for every model and data set that the experiment applies to."""
-    tables: list[str]
+    plan: Callable[[Planner, list[ModelRun]], list[Source]]
+    """Adds the jobs for the runs that it applies to, and checks what its settings name."""
+    tables: list[Table]
+    settings: type[Settings] | None = None
+    """Of the config's key `name`. The first paragraph of its docstring describes that key."""
     scored: bool = False
-    """Whether it is given the readings of scored data sets, in place of the probed ones."""
+    """Whether it is given the runs on scored data sets, in place of those on labelled ones."""
+    always: bool = False
+    """Whether it runs whatever `experiments` says, and is part of the early report."""
     needs: str = "a data set with right and wrong answers"
     """What a study must have for it to apply, for the message where it has not."""
+    methods: tuple[str, ...] = ()
+    """The names that it gives to methods or folders, which a user's own names may not take."""
 
     def module(self, part: str) -> str:
+        """Returns the name of one of the modules in its folder."""
         return f"beliefprobe.experiments.{self.name}.{part}"
-
-    @property
-    def own_tables(self) -> list[str]:
-        return [name for name in self.tables if name not in SHARED_TABLES]

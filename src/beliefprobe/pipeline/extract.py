@@ -12,17 +12,20 @@ from beliefprobe.engine.job import Job
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.pipeline.job_model import load_job_model
 from beliefprobe.pipeline.layouts import Layouts, layout_of
+from beliefprobe.pipeline.specs import ExtractSpec
+
+RESULTS_VERSION = 1
 
 
-def run(job: Job) -> None:
-    texts, layers = Layouts(job.inputs["tokens"]), job.settings["layers"]
-    positions = _positions_found(texts, job.settings["positions"])
-    lm = load_job_model(job)
+def run(job: Job, spec: ExtractSpec) -> None:
+    texts, layers = Layouts(spec.tokens.folder), spec.layers
+    positions = _positions_found(texts, spec.positions)
+    lm = load_job_model(job, spec.model)
     width = lm.config.hidden_size
     writer = StoreWriter(job.folder / DRAFT, positions, layers, texts.rows, width)
-    own = blocks_of(job.part, texts.blocks)
-    pending = [block for block in own if not writer.has(block)]
-    job.note(f"{len(pending)} of {len(own)} blocks to do")
+    blocks = blocks_of(job.part, texts.blocks)
+    pending = [block for block in blocks if not writer.has(block)]
+    job.note(f"{len(pending)} of {len(blocks)} blocks to do")
 
     def save(block: int, states: np.ndarray) -> None:
         writer.write(block, states)

@@ -6,7 +6,7 @@ from typing import Any
 
 from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.config.model import ModelSettings
-from beliefprobe.config.study import Study
+from beliefprobe.config.study import BaseStudy
 from beliefprobe.core.atomic import read_json, read_json_if_whole
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine.keys import code_digest, digest, file_digest, folder_fingerprint
@@ -38,29 +38,36 @@ class Facts:
     typed_labels: dict[str, dict[str, int]]
     """For a data set, the labels typed into `to_label.csv`, by the key of their row."""
 
+    def folders_in_use(self) -> list[str]:
+        """Returns the folders under the work folder that these facts stand on."""
+        models = [f"model/{model.identity}" for model in self.models.values()]
+        rows = [folder for data in self.datasets.values() for folder in (data.texts, data.table)]
+        return [*self.folders, *models, *rows]
 
-def resolve(study: Study, work: Path) -> Facts:
-    plain = {name: each for name, each in study.datasets.items() if not each.combine}
-    datasets = {name: _ask_data(name, each, study.seed) for name, each in plain.items()}
-    models = {name: _ask_model(name, each, study.results) for name, each in study.models.items()}
-    errands = [*datasets.values(), *models.values()]
 
-    def answer(errand: PreflightStep) -> Path:
-        return work / errand[1]["folder"] / "facts.json"
+def resolve(study: BaseStudy, work: Path) -> Facts:
+    """Returns the facts, and first looks up in another process those that are not on disk."""
+    plain = {name: data for name, data in study.datasets.items() if not data.combine}
+    datasets = {name: _ask_data(name, data, study.seed) for name, data in plain.items()}
+    models = {name: _ask_model(name, model, study.results) for name, model in study.models.items()}
+    steps = [*datasets.values(), *models.values()]
 
-    def known(errand: PreflightStep) -> bool:
-        facts = read_json_if_whole(answer(errand))
+    def answer(step: PreflightStep) -> Path:
+        return work / step[1]["folder"] / "facts.json"
+
+    def known(step: PreflightStep) -> bool:
+        facts = read_json_if_whole(answer(step))
         return bool(facts) and all(
             is_intact(work / facts[key]) for key in ("texts", "table") if key in facts
         )
 
-    run_preflight(work, [errand for errand in errands if not known(errand)])
-    data = {name: DataFacts(**read_json(answer(errand))) for name, errand in datasets.items()}
+    run_preflight(work, [step for step in steps if not known(step)])
+    data = {name: DataFacts(**read_json(answer(step))) for name, step in datasets.items()}
     tables = {name: work / data[name].table / "rows.parquet" for name in data}
     return Facts(
-        {name: ModelFacts(**read_json(answer(errand))) for name, errand in models.items()},
+        {name: ModelFacts(**read_json(answer(step))) for name, step in models.items()},
         data,
-        [errand[1]["folder"] for errand in errands],
+        [step[1]["folder"] for step in steps],
         typed_labels(study, tables),
     )
 
@@ -93,5 +100,5 @@ def _ask_model(name: str, settings: ModelSettings, results: Path) -> PreflightSt
 
 def _fingerprints(folder: Path) -> Any:
     """Of a local model, and of the local models under it if it is an adapter."""
-    own, base = folder.is_dir() and folder_fingerprint(folder), base_of(folder)
-    return [own, _fingerprints(Path(base.source))] if base else own
+    fingerprint, base = folder.is_dir() and folder_fingerprint(folder), base_of(folder)
+    return [fingerprint, _fingerprints(Path(base.source))] if base else fingerprint

@@ -7,10 +7,13 @@ from beliefprobe.core.blocks import blocks_of
 from beliefprobe.engine.job import Job
 from beliefprobe.pipeline.answering import Answerer, Block
 from beliefprobe.pipeline.layouts import Layouts, as_table
+from beliefprobe.pipeline.specs import GenerateSpec
+
+RESULTS_VERSION = 1
 
 
-def run(job: Job) -> None:
-    prompts = Layouts(job.inputs["prompts"])
+def run(job: Job, spec: GenerateSpec) -> None:
+    prompts = Layouts(spec.prompts.folder)
     files = {n: job.folder / f"{n}.parquet" for n in blocks_of(job.part, prompts.blocks)}
     pending = [block for block, file in files.items() if not file.exists()]
     job.note(f"{len(pending)} of {len(files)} blocks to do")
@@ -21,7 +24,7 @@ def run(job: Job) -> None:
         records = prompts.block(block)
         return records, [None] * len(records)
 
-    answerer = Answerer(job)
+    answerer = Answerer(job, spec.model, spec.decoding)
     for block, records in answerer.answer_blocks(job, pending, read, prompts.rows_in(pending)):
         with writing(files[block]) as draft:
             pq.write_table(as_table(records), draft)

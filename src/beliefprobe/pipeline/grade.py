@@ -1,41 +1,38 @@
 """Grades each response, whether the model wrote it or the data came with it."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from beliefprobe.config.grader import GraderSettings
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine.job import Job
 from beliefprobe.graders.base import Case
 from beliefprobe.graders.run import check_ready, grade_all
 from beliefprobe.pipeline.layouts import FILE
+from beliefprobe.pipeline.specs import GradeSpec, GradingSpec
 
 
-def check(work: Path, stage: str, marker: str) -> None:
-    job = Job.of(work, stage)
-    rows = pd.read_parquet(job.inputs["table"] / "rows.parquet")
-    grader = GraderSettings.model_validate(job.settings["grader"])
+def check(job: Job, spec: GradingSpec) -> None:
+    """Refuses references that the grader cannot use, and a grader that cannot run here."""
+    rows = pd.read_parquet(spec.table / "rows.parquet")
     try:
-        check_ready(grader, rows.origin.tolist(), rows.prompt.tolist(), _references(rows))
+        check_ready(spec.grader, rows.origin.tolist(), rows.prompt.tolist(), _references(rows))
     except InputError as error:
-        raise InputError(f"Data set '{Path(marker).stem}': {error}") from error
+        raise InputError(f"Data set '{job.label}': {error}") from error
 
 
-def run(job: Job) -> None:
-    texts = pd.read_parquet(job.inputs["tokens"] / FILE, columns=["row", "answer"])
-    job.save("grades", grade_answers(job, texts))
+def run(job: Job, spec: GradeSpec) -> None:
+    texts = pd.read_parquet(spec.tokens / FILE, columns=["row", "answer"])
+    job.save("grades", grade_answers(job, spec, texts))
 
 
-def grade_answers(job: Job, texts: pd.DataFrame) -> pd.DataFrame:
-    """`texts` has `row`, and `answer` unless the row has its own response."""
-    rows = pd.read_parquet(job.inputs["table"] / "rows.parquet").iloc[texts.row]
+def grade_answers(job: Job, spec: GradingSpec, texts: pd.DataFrame) -> pd.DataFrame:
+    """Grades `texts`, which has `row`, and `answer` unless the row has its own response."""
+    rows = pd.read_parquet(spec.table / "rows.parquet").iloc[texts.row]
     responses = texts.answer if texts.answer.notna().all() else rows.response
     cases = list(map(Case, rows.prompt, responses, _references(rows)))
-    grader = GraderSettings.model_validate(job.settings["grader"])
-    grades = job.progress(grade_all(grader, cases, job.threads), len(cases))
+    grades = job.progress(grade_all(spec.grader, cases, job.threads), len(cases))
     return pd.DataFrame(map(vars, grades), columns=["correct", "answer", "reason"])
 
 

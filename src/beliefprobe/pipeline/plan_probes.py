@@ -1,74 +1,76 @@
 """Plans the probes, their selection and their controls for one model on one data set."""
 
-from dataclasses import dataclass, replace
-from math import ceil, prod
-from typing import Any
+from dataclasses import replace
+from math import prod
 
+from beliefprobe.config.layers import spread_evenly
 from beliefprobe.config.probe import full_grid, kind_of
-from beliefprobe.engine.graph import Artifact
-from beliefprobe.pipeline.plan import ModelRun, Planner
+from beliefprobe.engine.spec import Artifact
+from beliefprobe.pipeline.planner import ModelRun, Planner
+from beliefprobe.pipeline.specs import ControlsSpec, ProbeSpec, SelectSpec
 
 FITS_PER_SETTING = 15
 SHUFFLED_LAYERS = 4
 # The bag of words' sparse matrices, with the copies that a fit makes.
 WORD_COUNT_BYTES_PER_TOKEN = 400
-# One setting of a non-linear probe, in Gram matrices.
-COST = {"svc": 0.3, "xgboost": 3.0, "mlp": 3.0}
+# In Gram matrices: a linear probe's whole grid, and one setting of any other probe.
+LINEAR_COST, UNKNOWN_COST = 3, 8
+COST_PER_SETTING = {"svc": 0.3, "xgboost": 3.0, "mlp": 3.0}
+SUBSETS = 2
 
 
-@dataclass(frozen=True)
-class Probing:
-    fits: dict[str, Artifact]
-    selections: dict[str, Artifact]
-    controls: Artifact
-    comparison: Artifact
-
-
-def plan_probing(planner: Planner, reading: ModelRun) -> Probing:
-    plan, seed = planner.plan, planner.study.seed
-    inputs = {"examples": reading.examples, "store": reading.store}
+def with_probes(planner: Planner, model_run: ModelRun) -> ModelRun:
+    """Plans the probes and controls of a run on labelled data, and adds them to it."""
     fits, selections = {}, {}
-    for name, probe in planner.study.probes.items():
-        kind, grid = kind_of(name, probe), full_grid(name, probe)
-        wanted = probe.positions or ["all" if kind.linear else "primary"]
-        positions = [p for p in reading.positions if {p, "all"} & {*wanted} or p == reading.primary]
-        settings = {
-            "probe": kind.module,
-            "class": probe.estimator,
-            # As pairs, since ties go to the earlier setting and keys ignore a mapping's order.
-            "grid": list(grid.items()),
-            "positions": positions,
-            "primary": reading.primary,
-            "cut_off_both_ways": kind.linear,
-            "gpu": probe.gpu,
-            "seed": seed,
-        }
-        cost = 3 if kind.linear else COST.get(name, 8) * prod(map(len, grid.values()))
-        views = 2 * len(positions)
-        layers, names = planner.probe_layers(reading.model, name), [*reading.names, name]
-        needs = reading.workload.probing(
-            views * FITS_PER_SETTING * cost, kind.own_process, probe.gpu, len(layers)
-        )
-        code: dict[str, Any] = {"also": [kind.module], "scripts": [probe.estimator]}
-        fits[name] = plan.step("probe", names, settings, inputs, needs, map(str, layers), **code)
-        choosing = {"layers": layers, "grid": settings["grid"], "primary": reading.primary}
-        selections[name] = plan.step(
-            "select", names, choosing, {"examples": reading.examples, "fits": fits[name]}
-        )
+    for name in planner.study.probes:
+        fits[name], selections[name] = _plan_probe(planner, model_run, name)
+    controls = _plan_controls(planner, model_run)
+    return replace(model_run, fits=fits, selections=selections, controls=controls)
 
-    layers = planner.probe_layers(reading.model)
-    spread = layers[::-1][:: ceil(len(layers) / SHUFFLED_LAYERS)][::-1]
-    controlling = {"layers": spread, "primary": reading.primary, "seed": seed}
-    needs = reading.workload.probing(20 * SHUFFLED_LAYERS * FITS_PER_SETTING)
-    words_mb = reading.workload.given_tokens * WORD_COUNT_BYTES_PER_TOKEN // 10**6
-    needs = replace(needs, mem_mb=needs.mem_mb + words_mb)
-    controls = plan.step("controls", reading.names, controlling, inputs, needs)
-    comparing = {"examples": reading.examples, "probes": selections, "controls": controls}
-    comparison = plan.step(
-        "compare",
-        reading.names,
-        {"primary": reading.primary},
-        comparing,
-        module="experiments.probing.compare",
+
+def _plan_probe(planner: Planner, model_run: ModelRun, name: str) -> tuple[Artifact, Artifact]:
+    settings = planner.study.probes[name]
+    kind, grid = kind_of(name, settings), full_grid(name, settings)
+    wanted = {model_run.primary, *(settings.positions or ["all" if kind.linear else "primary"])}
+    positions = [place for place in model_run.positions if place in wanted or "all" in wanted]
+    layers, names = planner.probe_layers(model_run.model, name), [*model_run.names, name]
+    probe = ProbeSpec(
+        probe_module=kind.module,
+        estimator=settings.estimator,
+        grid=list(grid.items()),
+        positions=positions,
+        primary=model_run.primary,
+        cut_off_both_ways=kind.linear,
+        gpu=settings.gpu,
+        seed=planner.study.seed,
+        examples=model_run.examples,
+        store=model_run.store,
     )
-    return Probing(fits, selections, controls, comparison)
+    grid_size = prod(map(len, grid.values()))
+    cost = LINEAR_COST if kind.linear else COST_PER_SETTING.get(name, UNKNOWN_COST) * grid_size
+    fits_needed = SUBSETS * len(positions) * FITS_PER_SETTING * cost
+    resources = model_run.workload.probing(fits_needed, kind.own_process, settings.gpu, len(layers))
+    fits = planner.plan.add(probe, names, resources, map(str, layers))
+    select = SelectSpec(
+        probe=name,
+        layers=layers,
+        grid=probe.grid,
+        primary=model_run.primary,
+        examples=model_run.examples,
+        fits=fits,
+    )
+    return fits, planner.plan.add(select, names)
+
+
+def _plan_controls(planner: Planner, model_run: ModelRun) -> Artifact:
+    spec = ControlsSpec(
+        layers=spread_evenly(planner.probe_layers(model_run.model), SHUFFLED_LAYERS),
+        primary=model_run.primary,
+        seed=planner.study.seed,
+        examples=model_run.examples,
+        store=model_run.store,
+    )
+    workload = model_run.workload
+    words_mb = workload.given_tokens * WORD_COUNT_BYTES_PER_TOKEN // 10**6
+    resources = workload.probing(20 * SHUFFLED_LAYERS * FITS_PER_SETTING)
+    return planner.plan.add(spec, model_run.names, resources.plus(mem_mb=words_mb))

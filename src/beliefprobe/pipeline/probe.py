@@ -2,35 +2,35 @@
 
 import importlib
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from beliefprobe.core.store import NAME, Store
 from beliefprobe.engine.job import Job
 from beliefprobe.pipeline.fits import Fit, save_fits
+from beliefprobe.pipeline.specs import ProbeSpec
 from beliefprobe.pipeline.subsets import CUT_OFF_AS_WRONG, designs, read_examples
 from beliefprobe.probes.base import settings_of
 from beliefprobe.probes.nested import validate
 
 
-def check(work: Path, stage: str, marker: str) -> None:
+def check(job: Job, spec: ProbeSpec) -> None:
     """Builds a user's classifier with each of its settings."""
-    settings = Job.of(work, stage).settings
-    for setting in settings_of(dict(settings["grid"])):
-        importlib.import_module(settings["probe"]).build(settings["class"], setting, seed=0)
+    for setting in settings_of(dict(spec.grid)):
+        importlib.import_module(spec.probe_module).build(spec.estimator, setting, seed=0)
 
 
-def run(job: Job) -> None:
-    settings, layer = job.settings, int(job.part)
-    probe = importlib.import_module(settings["probe"]).score
-    if settings["class"]:
-        probe = partial(probe, settings["class"])
-    grid, primary = settings_of(dict(settings["grid"])), settings["primary"]
-    options = {"seed": settings["seed"], "threads": job.threads, "gpu": settings["gpu"]}
-    subsets = designs(read_examples(job.inputs["examples"]), primary)
-    store, fits = Store(job.inputs["store"] / NAME), {}
-    for position in settings["positions"]:
+def run(job: Job, spec: ProbeSpec) -> None:
+    layer = int(job.part)
+    probe = importlib.import_module(spec.probe_module).score
+    if spec.estimator:
+        probe = partial(probe, spec.estimator)
+    grid, primary = settings_of(dict(spec.grid)), spec.primary
+    options: dict[str, Any] = {"seed": spec.seed, "threads": job.threads, "gpu": spec.gpu}
+    subsets = designs(read_examples(spec.examples.folder), primary)
+    store, fits = Store(spec.store / NAME), {}
+    for position in spec.positions:
         if position in store.positions:
             features = store.read(position, layer)
         elif position == primary:
@@ -40,9 +40,7 @@ def run(job: Job) -> None:
         present = ~np.isnan(features[:, 0])
         features[~present] = 0
         for subset, whole in subsets.items():
-            if subset != CUT_OFF_AS_WRONG or (
-                settings["cut_off_both_ways"] and position == primary
-            ):
+            if subset != CUT_OFF_AS_WRONG or (spec.cut_off_both_ways and position == primary):
                 design = whole.only(present)
                 enough = design.status == "ok"
                 validated = validate(probe, grid, features, design, **options) if enough else None

@@ -2,7 +2,10 @@
 
 from beliefprobe.core.store import DRAFT, NAME, seal
 from beliefprobe.engine.job import Job
+from beliefprobe.pipeline.specs import StoreSpec
+
+RESULTS_VERSION = 1
 
 
-def run(job: Job) -> None:
-    seal(job.inputs["extracted"] / DRAFT, job.folder / NAME)
+def run(job: Job, spec: StoreSpec) -> None:
+    seal(spec.extracted / DRAFT, job.folder / NAME)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from beliefprobe.config.study import Study
+from beliefprobe.config.study import BaseStudy
 from beliefprobe.core.atomic import flush_to_disk
 from beliefprobe.core.errors import InputError
 from beliefprobe.data.label_sheet import KEPT_COLUMNS, Entry, read_sheet
@@ -17,14 +17,14 @@ KEPT = "typed_labels.csv"
 SHEETS = ("*/*/to_label.csv", "*/*/to_label.tsv", "*/*/to_label.xlsx")
 
 
-def typed_labels(study: Study, tables: dict[str, Path]) -> dict[str, dict[str, int]]:
+def typed_labels(study: BaseStudy, tables: dict[str, Path]) -> dict[str, dict[str, int]]:
     """Gives each data set's typed labels by key, and writes nothing. `tables` hold their rows."""
     entries = _merge(_read_kept(study), _read_sheets(study)[0])
     labelled = [entry for entry in entries.values() if entry.label is not None]
     return {name: _for_rows(name, table, labelled) for name, table in tables.items() if labelled}
 
 
-def keep_typed_labels(study: Study) -> dict[Path, str]:
+def keep_typed_labels(study: BaseStudy) -> dict[Path, str]:
     """Copies what was typed to `typed_labels.csv`, and gives each safe sheet's SHA-256."""
     kept, (typed, digests) = _read_kept(study), _read_sheets(study)
     rows = [entry.cells for entry in _merge(kept, typed).values()]
@@ -39,12 +39,12 @@ def keep_typed_labels(study: Study) -> dict[Path, str]:
     return digests
 
 
-def _read_kept(study: Study) -> list[Entry]:
+def _read_kept(study: BaseStudy) -> list[Entry]:
     path = study.results / KEPT
     return read_sheet(path) if path.is_file() else []
 
 
-def _read_sheets(study: Study) -> tuple[list[Entry], dict[Path, str]]:
+def _read_sheets(study: BaseStudy) -> tuple[list[Entry], dict[Path, str]]:
     entries, digests = [], {}
     for path in sorted(path for pattern in SHEETS for path in study.results.glob(pattern)):
         # Hashed first, so that a sheet that is saved meanwhile does not pass for safe.

@@ -3,10 +3,10 @@
 Times are generous guesses for an A6000. A job that runs out resumes, and gets more.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
-from beliefprobe.core.blocks import MAX_ROWS, block_count
+from beliefprobe.core.blocks import MAX_ROWS, block_count, shard_name
 from beliefprobe.core.errors import InputError
 from beliefprobe.core.gpus import WEIGHTS_SHARE_OF_A_GPU
 from beliefprobe.engine.graph import Resources
@@ -20,6 +20,8 @@ CHARACTERS_PER_TOKEN = 3
 # Of a first attempt. The executor holds every attempt to the profile's `max_hours`.
 MAX_MINUTES = 8 * 60
 PROCESS_MB = 1500
+# One for each fold.
+LAYERS_HELD = 5
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,22 @@ class Workload:
         filling = self.machine.gpus // self.gpus if self.gpus else 1
         return min(self.wanted_shards or filling, block_count(self.rows))
 
+    @property
+    def shard_names(self) -> list[str]:
+        return [shard_name(index, self.shards) for index in range(self.shards)]
+
     def store_bytes(self, layers: int, positions: int) -> int:
+        """Returns the size of the states at this many layers and positions."""
         return 4 * self.rows * layers * positions * self.model.width
 
     def generating(self, repeats: float = 1) -> Resources:
+        """Returns what one shard needs to answer each of its rows `repeats` times."""
         step = max(MIN_STEP_SECONDS, self.weight_bytes / GPU_BYTES_PER_SECOND)
         steps = self.new_tokens * ceil(repeats * self.rows / self.shards / ROWS_DECODED_AT_ONCE)
         return self._on_model(steps * step, extra_mb=0)
 
-    def reading(self, layers: int, positions: int) -> Resources:
+    def extracting(self, layers: int, positions: int) -> Resources:
+        """Returns what one shard needs for a forward pass over each of its rows."""
         tokens = (self.given_tokens + self.rows * self.new_tokens) / self.shards
         block_mb = self.store_bytes(layers, positions) * min(1, MAX_ROWS / self.rows) / 1e6
         return self._on_model(2 * self.model.parameters * tokens / GPU_FLOPS, 3 * block_mb)
@@ -73,8 +82,10 @@ class Workload:
     def probing(
         self, fits: float, own_process: bool = False, gpu: bool = False, together: int = 1
     ) -> Resources:
-        """`fits` counts Gram matrices, or work that costs as much, in each of the jobs that go
-        out `together`; Slurm is asked for the sum of their times.
+        """Returns what a job on stored states needs.
+
+        `fits` counts Gram matrices, or work that costs as much, in each of the jobs that go out
+        `together`; Slurm is asked for the sum of their times.
         """
         rows, width = self.rows, self.model.width
         seconds = fits * rows * width * min(rows, width) / CPU_FLOPS
@@ -96,6 +107,21 @@ class Workload:
             gpus=self.gpus,
             own_process=True,
         )
+
+
+def grading_resources(machine: Machine, grader: str, rows: int) -> Resources:
+    """Returns what a job needs to grade this many answers."""
+    threads = machine.cores if grader == "code" else 1
+    return Resources(threads, 2000 + 1500 * threads, 10 + rows // 20, own_process=True)
+
+
+def sample_fitting_resources(workloads: list[Workload], rows: int, fits: float) -> Resources:
+    """Returns what a job needs to fit on `rows` of each in turn, and hold a few layers of all."""
+    samples = [replace(workload, rows=min(rows, workload.rows)) for workload in workloads]
+    largest = max(samples, key=lambda sample: sample.store_bytes(1, 1))
+    held = sum(sample.store_bytes(LAYERS_HELD + 1, 1) for sample in samples)
+    whole_layer = max(workload.store_bytes(1, 1) for workload in workloads)
+    return largest.probing(fits * len(workloads)).plus((held + whole_layer) / 1e6, minutes=10)
 
 
 def _minutes(seconds: float) -> int:

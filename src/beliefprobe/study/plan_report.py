@@ -1,16 +1,24 @@
 """Plans what follows the experiments: their tables, the claims, the figures and the page."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from beliefprobe.config.probe import full_grid
-from beliefprobe.engine.graph import Artifact, Resources
+from beliefprobe.engine.graph import Resources
 from beliefprobe.engine.keys import PACKAGE, file_digest
-from beliefprobe.pipeline.experiment import SHARED_TABLES, Experiment, Source
-from beliefprobe.pipeline.plan import Planner
+from beliefprobe.engine.spec import Artifact
+from beliefprobe.engine.tables import Table
+from beliefprobe.pipeline.experiment import Experiment, Source
+from beliefprobe.pipeline.planner import Planner
+from beliefprobe.report.jobs import specs
+from beliefprobe.study.config import KNOWN
 
+_WRITERS = Counter(table.name for experiment in KNOWN for table in experiment.tables)
 Planned = tuple[Experiment, Artifact]
-"""An experiment and its tables."""
+"""An experiment and its joined tables."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +29,7 @@ class Page:
 
 
 def about(planner: Planner) -> dict[str, Any]:
-    """What was studied, for the report and the record of a run."""
+    """Describes what was studied, for the report and the record of a run."""
     study, facts = planner.study, planner.facts
     models = {
         name: asdict(facts.models[name]) | {"dtype": facts.models[name].dtype(settings)}
@@ -38,65 +46,83 @@ def about(planner: Planner) -> dict[str, Any]:
     return {"models": models, "datasets": datasets, "probes": probes, "seed": study.seed}
 
 
-def plan_tables(
-    planner: Planner, experiment: Experiment, sources: list[Source], *targets: str
-) -> list[Planned]:
-    """Nothing, where the experiment applies to no model and data set."""
+def plan_tables(planner: Planner, experiment: Experiment, sources: list[Source]) -> list[Planned]:
+    """Plans an experiment's tables, unless it applies to no model and data set."""
     if not sources:
         return []
-    return [(experiment, _join(planner, experiment.name, experiment.tables, sources, *targets))]
+    pieces = {
+        table.name: [
+            specs.Piece(**vars(source))
+            for source in sources
+            if table in planner.plan.specs[source.artifact.stage].tables()
+        ]
+        for table in experiment.tables
+    }
+    return [(experiment, _join(planner, experiment.name, experiment.tables, pieces))]
 
 
 def plan_shared_tables(planner: Planner, planned: list[Planned]) -> None:
-    """Where several experiments add to a table, the published one waits for them all."""
-    for table in SHARED_TABLES:
-        sources: list[Source] = [({}, each) for e, each in planned if table in e.tables]
-        if len(sources) > 1:
-            planner.plan.withdraw(f"tables/{table}.csv")
-            _join(planner, table, [table], sources)
+    """Plans each table to which several experiments add rows, so that it waits for them all."""
+    tables = {table.name: table for experiment, _ in planned for table in experiment.tables}
+    for name, table in tables.items():
+        pieces = [
+            specs.Piece(artifact=joined)
+            for experiment, joined in planned
+            if table in experiment.tables
+        ]
+        if len(pieces) > 1:
+            planner.plan.withdraw(f"tables/{name}.csv")
+            _join(planner, name, [table], {name: pieces})
+
+
+def plan_page(planner: Planner, planned: list[Planned]) -> Page:
+    """Plans the claims, the figures and the page of these experiments."""
+    plan, probes = planner.plan, list(planner.study.probes)
+    experiments = [experiment for experiment, _ in planned]
+    joined = [tables for _, tables in planned]
+    judging = specs.ClaimsSpec(kinds=_kinds_of_data(planner), probes=probes, joined=joined)
+    claims = plan.add(judging, ["all"])
+    drawers = filter(find_spec, (experiment.module("figures") for experiment in experiments))
+    drawing = specs.FiguresSpec(drawers=list(drawers), joined=joined)
+    figures = plan.add(drawing, ["all"], Resources(own_process=True))
+    writing = specs.ReportSpec(
+        sections=[_part(experiment, "report") for experiment in experiments],
+        probes=probes,
+        about=about(planner),
+        templates=[file_digest(path) for path in _templates()],
+        joined=joined,
+        claims=claims,
+        figures=figures,
+    )
+    return Page(claims, figures, plan.add(writing, ["all"]))
 
 
 def _join(
-    planner: Planner, name: str, tables: list[str], sources: list[Source], *targets: str
+    planner: Planner, name: str, tables: list[Table], pieces: dict[str, list[specs.Piece]]
 ) -> Artifact:
-    settings = {"tables": tables, "owners": [owner for owner, _ in sources]}
-    inputs = {"sources": [product for _, product in sources]}
-    joined = planner.plan.step("tables", [name], settings, inputs)
+    columns = {table.name: list(table.columns) for table in tables}
+    joined = planner.plan.add(specs.TablesSpec(columns=columns, pieces=pieces), [name])
     for table in tables:
-        planner.plan.publish(f"tables/{table}.csv", joined, f"{table}.csv", *targets)
+        planner.plan.publish(f"tables/{table.name}.csv", joined, f"{table.name}.csv")
     return joined
 
 
-def _kinds_of_data(planner: Planner, experiments: list[Experiment]) -> list[dict[str, Any]]:
-    """Labelled and scored data sets each have their own experiments, and so their own claims."""
-    kinds = [
-        {
-            "datasets": [n for n, data in planner.study.datasets.items() if data.scored == scored],
-            "experiments": [
-                (e.module("claims"), e.own_tables) for e in experiments if e.scored == scored
-            ],
-        }
-        for scored in (False, True)
-    ]
-    return [kind for kind in kinds if kind["datasets"]]
+def _part(experiment: Experiment, module: str) -> specs.ReportPart:
+    unshared = [table.name for table in experiment.tables if _WRITERS[table.name] == 1]
+    return specs.ReportPart(module=experiment.module(module), tables=unshared)
 
 
-def plan_page(planner: Planner, planned: list[Planned], known: list[Experiment]) -> Page:
-    """The claims are those of all `known` experiments, so that one that did not run says so."""
-    plan, experiments = planner.plan, [experiment for experiment, _ in planned]
-    inputs: dict[str, Any] = {"tables": [tables for _, tables in planned]}
-    drawers, sections = (
-        [experiment.module(part) for experiment in experiments] for part in ("figures", "report")
-    )
-    settings: dict[str, Any] = {
-        "probes": list(planner.study.probes),
-        "own_tables": [experiment.own_tables for experiment in experiments],
-    }
-    judging = {"probes": settings["probes"], "kinds": _kinds_of_data(planner, known)}
-    judges = [experiment.module("claims") for experiment in known]
-    claims = plan.step("claims", ["all"], judging, inputs, also=judges)
-    figures = plan.step("figures", ["all"], None, inputs, Resources(own_process=True), also=drawers)
-    templates = sorted((PACKAGE / "report" / "templates").iterdir())
-    settings |= {"about": about(planner), "templates": [file_digest(path) for path in templates]}
-    inputs |= {"figures": figures, "claims": claims}
-    return Page(claims, figures, plan.step("report", ["all"], settings, inputs, also=sections))
+def _kinds_of_data(planner: Planner) -> list[specs.KindOfData]:
+    """With the claims of all known experiments, so that one that did not run says so."""
+    kinds = []
+    for scored in (False, True):
+        datasets = [name for name, data in planner.study.datasets.items() if data.scored == scored]
+        claims = [_part(known, "claims") for known in KNOWN if known.scored == scored]
+        if datasets:
+            kinds.append(specs.KindOfData(datasets=datasets, claims=claims))
+    return kinds
+
+
+def _templates() -> list[Path]:
+    patterns = ("report/templates/*.*", "experiments/*/templates/*.*")
+    return sorted(path for pattern in patterns for path in PACKAGE.glob(pattern))

@@ -11,12 +11,13 @@ from beliefprobe.engine.lock import lock
 from beliefprobe.engine.outdated import NOTICE, mark_outdated
 from beliefprobe.engine.preflight import PreflightStep, run_preflight
 from beliefprobe.engine.studies import StudyName, record_use
+from beliefprobe.pipeline.specs import ModelSpec
 from beliefprobe.pipeline.typed_labels import keep_typed_labels
 from beliefprobe.study.plan import PlannedStudy
 
 
 def start(study: PlannedStudy, audit: Audit, name: StudyName) -> Path:
-    """Returns the saved plan. Any fault in the input is raised here, before any model time."""
+    """Prepares a run, and returns its saved plan. Any fault in the input is raised here."""
     plan, results = study.plan, Path(study.plan.results)
     lock(plan.work)
     Ledger(results).claim([*plan.published, PROVENANCE, NOTICE])
@@ -24,7 +25,7 @@ def start(study: PlannedStudy, audit: Audit, name: StudyName) -> Path:
     plan.sheets_read = {os.path.relpath(path, results): read for path, read in sheets.items()}
     plan.study = name.key
     # The prompts are made right away. The rest is discarded only once the input has passed.
-    prompts = {reading.prompts for reading in study.readings if reading.prompts}
+    prompts = {model_run.prompts.stage for model_run in study.model_runs if model_run.prompts}
     audit.discard(prompts)
     prepare(study, audit)
     audit.discard(stage for stage in reversed(plan.specs) if stage not in prompts)
@@ -47,29 +48,30 @@ def prepare(study: PlannedStudy, audit: Audit | None = None) -> None:
 def _checks(audit: Audit) -> list[PreflightStep]:
     plan = audit.plan
     due = {task.stage: marker for marker, task in plan.tasks.items() if marker in audit.due}
-    errands: list[PreflightStep] = []
-    for stage, marker in due.items():
-        spec = plan.specs[stage]
-        if "grader" in spec["settings"] or spec["settings"].get("class"):
-            errands.append((f"{spec['modules'][0]}:check", {"stage": stage, "marker": marker}))
-    return errands
+    return [
+        ("beliefprobe.engine.job:check_job", {"stage": stage, "label": Path(marker).stem})
+        for stage, marker in due.items()
+        if plan.specs[stage].needs_check()
+    ]
 
 
 def _fetches(study: PlannedStudy, audit: Audit) -> list[PreflightStep]:
     """Downloads happen here, on the submit host, so that compute nodes need no network."""
     plan, facts = study.plan, study.planner.facts
-    needed = {plan.specs[stage]["settings"].get("model") for stage in audit.unsettled}
-    errands: list[PreflightStep] = []
-    for reading in study.readings:
-        model, stage = facts.models[reading.model], reading.prompts
-        if not stage:
+    unsettled = (plan.specs[stage] for stage in audit.unsettled)
+    needed = {spec.model.identity for spec in unsettled if isinstance(spec, ModelSpec)}
+    steps: list[PreflightStep] = []
+    for model_run in study.model_runs:
+        if not model_run.prompts:
             continue
-        prompted = is_finished(plan.work, stage)
-        fetch = {"source": model.source, "revision": model.revision, "identity": model.identity}
-        if (model.identity in needed or not prompted) and fetch not in [e[1] for e in errands]:
-            errands.append(("beliefprobe.pipeline.weights:locate", fetch))
-        if not prompted:
-            table = facts.datasets[reading.dataset].table
-            arguments = {"stage": stage, "table": table, "names": reading.names}
-            errands.append(("beliefprobe.pipeline.prompts:prepare", arguments))
-    return errands
+        model, stage = facts.models[model_run.model], model_run.prompts.stage
+        tokenised = is_finished(plan.work, stage)
+        where = {"source": model.source, "revision": model.revision, "identity": model.identity}
+        fetch = ("beliefprobe.pipeline.weights:locate", where)
+        if (model.identity in needed or not tokenised) and fetch not in steps:
+            steps.append(fetch)
+        if not tokenised:
+            table = facts.datasets[model_run.dataset].table
+            arguments = {"stage": stage, "table": table, "names": model_run.names}
+            steps.append(("beliefprobe.pipeline.prompts:prepare", arguments))
+    return steps

@@ -12,10 +12,10 @@ from saelens import write_sae
 from sklearn.metrics import roc_auc_score
 from studies import CONFIG, Study, claims
 
-from beliefprobe.config.study import read_study
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine.machine import Machine
 from beliefprobe.pipeline.subsets import sample_rows
+from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 
 CLAIMS, SUMS = CONFIG["datasets"]["claims"], CONFIG["datasets"]["sums"]

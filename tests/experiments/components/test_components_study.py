@@ -10,11 +10,11 @@ import zarr
 from pages import answered_in
 from studies import CONFIG, REPOSITORY, Study
 
-from beliefprobe.config.study import read_study
 from beliefprobe.core import plugins
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine.machine import Machine
 from beliefprobe.pipeline import facts
+from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 
 TONE = {"path": "tone.csv", "columns": {"prompt": "text", "score": "tone", "group": "site"}}

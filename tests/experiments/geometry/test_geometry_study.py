@@ -6,7 +6,6 @@ import pytest
 import studies
 import tiny
 
-from beliefprobe.config.study import read_study
 from beliefprobe.core import plugins
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine.job import Job, run_job
@@ -19,6 +18,7 @@ from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.pipeline import facts
 from beliefprobe.report.jobs.tables import read_tables
 from beliefprobe.study import start
+from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 
 GIVEN = studies.CONFIG["datasets"]["claims"]

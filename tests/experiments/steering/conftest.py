@@ -3,8 +3,8 @@ import tiny
 from safetensors.torch import save_file
 from studies import CONFIG, Study
 
-from beliefprobe.config.study import read_study
 from beliefprobe.engine.machine import Machine
+from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 
 GRADER = "def grade(response, _):\n    return response[:1] == 'q' or len(response) % 3 == 0\n"

@@ -7,15 +7,16 @@ from matplotlib import rc_context
 from beliefprobe.core.atomic import write_json, writing
 from beliefprobe.engine.job import Job
 from beliefprobe.report.figures.style import STYLE
+from beliefprobe.report.jobs.specs import FiguresSpec
 from beliefprobe.report.jobs.tables import read_tables
 
 DOTS_PER_INCH = 150
 
 
-def run(job: Job) -> None:
-    tables, folder, index = read_tables(job.inputs["tables"]), job.folder / "figures", []
+def run(job: Job, spec: FiguresSpec) -> None:
+    tables, folder, index = read_tables(spec.joined), job.folder / "figures", []
     with rc_context(STYLE):
-        for module in job.spec["modules"][1:]:
+        for module in spec.drawers:
             for drawing in importlib.import_module(module).draw(tables):
                 for kind in ("png", "pdf"):
                     with writing(folder / f"{drawing.name}.{kind}") as draft:
