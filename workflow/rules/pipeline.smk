@@ -68,7 +68,13 @@ rule examples:
     localrule: True
     params:
         code="beliefprobe.pipeline.examples",
-        makes=["examples.parquet", "datasets.parquet", "curation.parquet", "lengths.parquet", "skipped.parquet"],
+        makes=[
+            "examples.parquet",
+            "datasets.parquet",
+            "curation.parquet",
+            "lengths.parquet",
+            "skipped.parquet",
+        ],
     run:
         run_job(wildcards, threads, log, conda_env)
 
@@ -84,7 +90,13 @@ rule combine_examples:
     localrule: True
     params:
         code="beliefprobe.pipeline.combine_examples",
-        makes=["examples.parquet", "datasets.parquet", "curation.parquet", "lengths.parquet", "skipped.parquet"],
+        makes=[
+            "examples.parquet",
+            "datasets.parquet",
+            "curation.parquet",
+            "lengths.parquet",
+            "skipped.parquet",
+        ],
     run:
         run_job(wildcards, threads, log, conda_env)
 
@@ -100,7 +112,12 @@ rule scored_examples:
     localrule: True
     params:
         code="beliefprobe.pipeline.scored_examples",
-        makes=["examples.parquet", "datasets.parquet", "scored_sources.parquet", "scored_skipped.parquet"],
+        makes=[
+            "examples.parquet",
+            "datasets.parquet",
+            "scored_sources.parquet",
+            "scored_skipped.parquet",
+        ],
     run:
         run_job(wildcards, threads, log, conda_env)
 

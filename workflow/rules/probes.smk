@@ -38,7 +38,14 @@ rule select:
         **session.resources(),
     params:
         code="beliefprobe.pipeline.select",
-        makes=["scores.parquet", "probes.parquet", "positions.parquet", "summary.parquet", "choices.parquet", "settings.parquet"],
+        makes=[
+            "scores.parquet",
+            "probes.parquet",
+            "positions.parquet",
+            "summary.parquet",
+            "choices.parquet",
+            "settings.parquet",
+        ],
     run:
         run_job(wildcards, threads, log, conda_env)
 

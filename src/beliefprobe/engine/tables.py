@@ -19,7 +19,7 @@ class Table:
     rows: str
     """What each row stands for, to follow the words "One row for each"."""
     columns: Mapping[str, str]
-    """The meaning of each column, in the published order. `model` and `dataset` come before them."""
+    """The meaning of each, in the published order. `model` and `dataset` come before them."""
     optional: tuple[str, ...] = ()
     """Columns that a piece may leave out, which are then empty."""
 

@@ -111,7 +111,7 @@ class Session:
                 print(f"Report: {Path(self.public(page)).resolve()}")
 
     def published_pattern(self, reported: bool) -> str:
-        """Returns a pattern for the published paths that `snakemake --report` shows, or the rest."""
+        """Returns a pattern for the paths that `snakemake --report` shows, or for the rest."""
         paths = (path for path in self.plan.published if path.startswith(REPORTED) == reported)
         return "|".join(map(re.escape, paths))
 

@@ -1,25 +1,28 @@
-"""Paired tests of each probe against the controls and the logistic probe; figures by source."""
+"""Paired tests of each probe against the controls and the logistic probe; AUCs by source."""
 
 import pandas as pd
 
 from beliefprobe.core.controls import CONTROLS
 from beliefprobe.core.csv import write_csv
 from beliefprobe.engine.job import Job
+from beliefprobe.experiments.probing.specs import CompareSpec
+from beliefprobe.experiments.probing.tables import COMPARISONS
 from beliefprobe.pipeline.subsets import by_source, designs, read_examples
+from beliefprobe.pipeline.tables import BY_SOURCE
 from beliefprobe.stats.multiple import holm
 
-RIVALS = [*CONTROLS, "logistic"]
+BASELINES = [*CONTROLS, "logistic"]
 COLUMNS = ["subset", "method", "against", "value", "low", "high", "p_value"]
 
 
-def run(job: Job) -> None:
-    examples = read_examples(job.inputs["examples"], "id", "source")
-    scores = dict(pd.read_parquet(job.inputs["controls"] / "scores.parquet").items())
-    for probe, folder in job.inputs["probes"].items():
-        by_subset = pd.read_parquet(folder / "scores.parquet")
+def run(job: Job, spec: CompareSpec) -> None:
+    examples = read_examples(spec.examples.folder, "id", "source")
+    scores = dict(pd.read_parquet(spec.controls / "scores.parquet").items())
+    for probe, selection in spec.probes:
+        by_subset = pd.read_parquet(selection / "scores.parquet")
         scores |= {f"{subset}/{probe}": column for subset, column in by_subset.items()}
     rows, within_sources = [], []
-    for subset, design in designs(examples, job.settings["primary"]).items():
+    for subset, design in designs(examples, spec.primary).items():
         methods = {
             name.partition("/")[2]: column.to_numpy()
             for name, column in scores.items()
@@ -34,17 +37,18 @@ def run(job: Job) -> None:
             [
                 subset,
                 probe,
-                rival,
-                *aucs[probe].minus(aucs[rival]),
-                aucs[probe].p_value_against(aucs[rival]),
+                baseline,
+                *aucs[probe].minus(aucs[baseline]),
+                aucs[probe].p_value_against(aucs[baseline]),
             ]
-            for probe in job.inputs["probes"]
-            for rival in RIVALS
-            if probe != rival and {probe, rival} <= aucs.keys()
+            for probe, _ in spec.probes
+            for baseline in BASELINES
+            if probe != baseline and {probe, baseline} <= aucs.keys()
         ]
     table = pd.DataFrame(rows, columns=COLUMNS).rename(columns={"value": "auc_difference"})
-    job.save("comparisons", table.assign(p_holm=table.groupby("subset").p_value.transform(holm)))
-    if within_sources:
-        job.save("by_source", pd.concat(within_sources))
+    job.save_table(
+        COMPARISONS, table.assign(p_holm=table.groupby("subset").p_value.transform(holm))
+    )
+    job.save_table(BY_SOURCE, pd.concat(within_sources or [pd.DataFrame()]))
     on_all = {name[4:]: column for name, column in scores.items() if name.startswith("all/")}
     write_csv(job.folder / "scores.csv", examples[["id", "label", "fold"]].assign(**on_all))

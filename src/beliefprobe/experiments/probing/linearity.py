@@ -5,6 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from beliefprobe.engine.job import Job
+from beliefprobe.experiments.probing.specs import LinearitySpec
+from beliefprobe.experiments.probing.tables import LINEARITY
 from beliefprobe.pipeline.fits import View, load_fits
 from beliefprobe.pipeline.subsets import CUT_OFF_AS_WRONG, designs, read_examples
 from beliefprobe.probes.cv_split import CVSplit
@@ -19,14 +21,15 @@ COLUMNS = [
 ]
 
 
-def run(job: Job) -> None:
-    primary, rows = job.settings["primary"], []
-    subsets = designs(read_examples(job.inputs["examples"]), primary)
+def run(job: Job, spec: LinearitySpec) -> None:
+    primary, rows = spec.primary, []
+    subsets = designs(read_examples(spec.examples.folder), primary)
     subsets.pop(CUT_OFF_AS_WRONG, None)
     for subset, whole in subsets.items():
-        for name, layers in job.settings["layers"].items():
-            view, folders = (subset, primary), (job.inputs["nonlinear"][name], job.inputs["linear"])
-            design = whole.only(load_fits(job.inputs["linear"], layers[0])[view].present)
+        for name, nonlinear in spec.nonlinear:
+            layers = spec.shared_layers[name]
+            view, folders = (subset, primary), (nonlinear.folder, spec.linear.folder)
+            design = whole.only(load_fits(spec.linear.folder, layers[0])[view].present)
             row = {"subset": subset, "method": name, "layers": " ".join(map(str, layers))}
             if design.status == "ok":
                 bent, straight = (_auc(folder, layers, view, design) for folder in folders)
@@ -35,7 +38,7 @@ def run(job: Job) -> None:
                 row["p_value"] = bent.p_value_against(straight)
             rows.append(row | {"status": design.status})
     table = pd.DataFrame(rows, columns=COLUMNS)
-    job.save("linearity", table.assign(p_holm=table.groupby("subset").p_value.transform(holm)))
+    job.save_table(LINEARITY, table.assign(p_holm=table.groupby("subset").p_value.transform(holm)))
 
 
 def _auc(folder: Path, layers: list[int], view: View, design: CVSplit) -> FoldedAuc:

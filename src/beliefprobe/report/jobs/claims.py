@@ -7,7 +7,7 @@ import pandas as pd
 from beliefprobe.core.csv import write_csv
 from beliefprobe.engine.job import Job
 from beliefprobe.report.claims.judge import judge
-from beliefprobe.report.jobs.specs import ClaimsSpec
+from beliefprobe.report.jobs.specs import CLAIMS, ClaimsSpec
 from beliefprobe.report.jobs.tables import read_tables
 
 
@@ -22,5 +22,5 @@ def run(job: Job, spec: ClaimsSpec) -> None:
         rows = {name: table[table.dataset.isin(kind.datasets)] for name, table in tables.items()}
         pieces.append(judge(rows, claims, spec.probes))
     table = pd.concat(pieces, ignore_index=True)
-    job.save("claims", table)
+    job.save_table(CLAIMS, table)
     write_csv(job.folder / "claims.csv", table)

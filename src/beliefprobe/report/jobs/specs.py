@@ -3,6 +3,25 @@
 from typing import Any
 
 from beliefprobe.engine.spec import Artifact, Fields, Spec
+from beliefprobe.engine.tables import Table
+
+CLAIMS = Table(
+    "claims",
+    "[claim](claims.md), model and data set",
+    {
+        "claim": "The claim's id",
+        "value": "The estimate that decides it",
+        "low": "The lower end of its 95% interval",
+        "high": "The upper end",
+        "control": "The value that it is compared with",
+        "paper_value": "What the paper reports",
+        "verdict": "The verdict",
+        "p_holm": "The p-value after Holm's correction over one model's and data set's claims",
+        "says": "The claim in words",
+        "note": "Why it is undecided, or which rows were used",
+        "against": "The control that decided it",
+    },
+)
 
 
 class Piece(Fields):
@@ -41,6 +60,9 @@ class ClaimsSpec(Spec):
     kinds: list[KindOfData]
     probes: list[str]
     joined: list[Artifact]
+
+    def tables(self) -> list[Table]:
+        return [CLAIMS]
 
     def loaded_modules(self) -> list[str]:
         return [part.module for kind in self.kinds for part in kind.claims]
