@@ -30,7 +30,11 @@ def run(job: Job, spec: LinearitySpec) -> None:
             layers = spec.shared_layers[name]
             view, folders = (subset, primary), (nonlinear.folder, spec.linear.folder)
             design = whole.only(load_fits(spec.linear.folder, layers[0])[view].present)
-            row = {"subset": subset, "method": name, "layers": " ".join(map(str, layers))}
+            row: dict[str, object] = {
+                "subset": subset,
+                "method": name,
+                "layers": " ".join(map(str, layers)),
+            }
             if design.status == "ok":
                 bent, straight = (_auc(folder, layers, view, design) for folder in folders)
                 row |= {"auc": bent.value, "logistic_auc": straight.value}
