@@ -1,4 +1,4 @@
-"""Writes docs/config.md and docs/claims.md from the code: `python docs/generate.py`."""
+"""Writes the reference pages from the code: `python docs/generate.py`."""
 
 import importlib
 import json
@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
+import rule_graph
 from pydantic_core import to_jsonable_python
 
 from beliefprobe.config.base import Settings
 from beliefprobe.config.probe import PROBES
-from beliefprobe.config.study import EXPERIMENTS, Study
 from beliefprobe.core.controls import CONTROLS
+from beliefprobe.engine.tables import Table
+from beliefprobe.report.jobs import specs
 from beliefprobe.report.page import WORDING
 from beliefprobe.stats.verdicts import MAX_P_VALUE, MAX_TESTS
+from beliefprobe.study.config import KNOWN, Study
 
 GENERATED = "<!-- Written by docs/generate.py. Edit the code that it reads. -->"
 CONFIG = f"""# Config reference
@@ -24,7 +27,7 @@ CONFIG = f"""# Config reference
 Only `models` and `datasets` are required. Relative paths start at the working directory. An unknown
 key is an error that suggests the nearest known one.
 
-The experiments are {", ".join(f"`{name}`" for name in EXPERIMENTS)}.
+The experiments are {", ".join(f"`{known.name}`" for known in KNOWN if not known.always)}.
 """
 MEANINGS = {
     "supported": "The claim holds, and its controls do not account for it",
@@ -63,6 +66,24 @@ page is the verdict of the claim that stands beside it.
 - `A3.linear` and A4 to A9 use the curated rows where at least 40 remain, and `note` says which
   were used. A6 follows `steering.subset`.
 - Two estimates without a paired test are compared as if independent, which is cautious.
+"""
+
+
+TABLES = f"""# Tables
+
+{GENERATED}
+
+Each table is `results/tables/<name>.csv`. It has the columns `model` and `dataset`, and those listed
+here. A column marked ± is followed by `<name>_low` and `<name>_high`, which bound its 95% interval.
+"""
+WORKFLOW = f"""# The workflow
+
+{GENERATED}
+
+Each rule runs `run(job, spec)` in the module that it names, and writes its files to
+`results/.work/<rule>/<key>/`. The rules `publish` and `present` then copy results to their
+[fixed paths](results.md). `rows` and `prompts` are no jobs: data is read and tokenised before any job
+starts. In a graph, a rule with round corners belongs to another file.
 """
 
 
@@ -109,16 +130,54 @@ def config_page() -> str:
 
 def claims_page() -> str:
     lines = [CLAIMS.rstrip()]
-    for name in ["probing", *EXPERIMENTS]:
-        lines.append(f"\n## From `{name}`\n\n| Id | Claim | Rule |\n| --- | --- | --- |")
-        for claim in importlib.import_module(f"beliefprobe.experiments.{name}.claims").CLAIMS:
+    for experiment in KNOWN:
+        if claims := importlib.import_module(experiment.module("claims")).CLAIMS:
+            lines.append(f"\n## From `{experiment.name}`\n")
+            lines.append("| Id | Claim | Rule |\n| --- | --- | --- |")
+        for claim in claims:
             lines.append(
                 f"| `{claim.id}`{'*' * claim.needs_signal} | {claim.says} | {claim.rule} |"
             )
     return "\n".join([*lines, ""])
 
 
-PAGES = {"config.md": config_page, "claims.md": claims_page}
+def _table_section(table: Table) -> str:
+    lines = [f"\n### `{table.name}`\n\nOne row for each {table.rows}.\n"]
+    lines.append("| Column | Meaning |\n| --- | --- |")
+    for name, meaning in table.columns.items():
+        if meaning:
+            has_interval = table.columns.get(f"{name}_low") == ""
+            lines.append(f"| `{name}`{' ±' * has_interval} | {meaning} |")
+    return "\n".join(lines)
+
+
+def tables_page() -> str:
+    lines, described = [TABLES.rstrip(), "\n## From the report", _table_section(specs.CLAIMS)], []
+    for experiment in KNOWN:
+        lines.append(f"\n## From `{experiment.name}`")
+        if shared := [f"`{table.name}`" for table in experiment.tables if table in described]:
+            lines.append(f"\nIt also adds rows to {' and '.join(shared)}.")
+        lines += [_table_section(table) for table in experiment.tables if table not in described]
+        described += experiment.tables
+    return "\n".join([*lines, ""])
+
+
+def workflow_page() -> str:
+    lines = [WORKFLOW.rstrip()]
+    for file in filter(Path.exists, rule_graph.FILES):
+        rules = rule_graph.read_rules(file)
+        lines.append(f"\n## `workflow/rules/{file.name}`\n\n{rule_graph.mermaid(rules)}\n")
+        lines.append("| Rule | What it does |\n| --- | --- |")
+        lines += [f"| `{rule.name}` | {rule.does} |" for rule in rules]
+    return "\n".join([*lines, ""])
+
+
+PAGES = {
+    "config.md": config_page,
+    "claims.md": claims_page,
+    "tables.md": tables_page,
+    "workflow.md": workflow_page,
+}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

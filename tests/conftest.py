@@ -26,21 +26,29 @@ def tiny_model(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def run_once(tmp_path_factory, worker_id):
-    """Runs a study, unless another worker has. Copy it to change it."""
+def once(tmp_path_factory, worker_id):
+    """Has `run(folder)` make and run a study, unless another worker has. Copy it to change it."""
     from studies import Study
 
     shared = tmp_path_factory.getbasetemp()
 
-    def run(name, **changes):
+    def once(name, run):
         folder = (shared if worker_id == "master" else shared.parent) / name
         with FileLock(f"{folder}.lock"):
             if not (folder / "output.txt").exists():
-                output = Study.create(folder, **changes).run()
+                output = run(folder)
                 (folder / "output.txt").write_text(output)
         return Study(folder)
 
-    return run
+    return once
+
+
+@pytest.fixture(scope="session")
+def run_once(once):
+    """Does the same for the plain study with some changes to its config."""
+    from studies import Study
+
+    return lambda name, **changes: once(name, lambda folder: Study.create(folder, **changes).run())
 
 
 @pytest.fixture(scope="session")
@@ -58,8 +66,8 @@ def complete(run_once):
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     """A study in the working directory, planned and prepared in this process."""
-    from studies import Study, errands_in_this_process
+    from studies import Study, preflight_in_this_process
 
     monkeypatch.chdir(tmp_path)
-    with errands_in_this_process():
+    with preflight_in_this_process():
         yield Study.create(tmp_path)

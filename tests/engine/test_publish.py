@@ -8,12 +8,13 @@ import pytest
 from beliefprobe.core.atomic import write_json
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine import publish as publishing
-from beliefprobe.engine.graph import Artifact, Plan
+from beliefprobe.engine.graph import Plan
 from beliefprobe.engine.keys import digest, file_digest
 from beliefprobe.engine.ledger import PROVENANCE, Ledger
 from beliefprobe.engine.outdated import NOTICE, mark_outdated, settle
 from beliefprobe.engine.publish import is_current, publish
 from beliefprobe.engine.receipts import write_receipt
+from beliefprobe.engine.spec import Artifact
 
 PAGE, TABLE, SHEET = "report.html", "tables/probes.csv", "m/d/to_label.csv"
 CARD, ARRAYS = "m/d/detector/detector.json", "m/d/detector/detector.safetensors"

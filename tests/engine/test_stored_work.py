@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from studies import CONFIG, errands_in_this_process
+from studies import CONFIG, preflight_in_this_process
 
 from beliefprobe.cli import prune
 from beliefprobe.cli.workflow import planned
@@ -40,7 +40,7 @@ def study(finished, tmp_path, monkeypatch):
     """A copy whose published chunks are hard links to the cache, as in the original."""
     subprocess.run(["cp", "-a", finished.folder, tmp_path / "study"], check=True)
     monkeypatch.chdir(tmp_path / "study")
-    with errands_in_this_process():
+    with preflight_in_this_process():
         yield plan_study(read_study(CONFIG), Machine())
 
 
@@ -78,7 +78,7 @@ DAMAGES = {"deleted": Path.unlink, "cut short": cut_short, "overwritten": overwr
 def test_a_copy_with_new_times_is_whole(finished, tmp_path, monkeypatch):
     shutil.copytree(finished.folder, tmp_path / "copy", copy_function=shutil.copyfile)
     monkeypatch.chdir(tmp_path / "copy")
-    with errands_in_this_process():
+    with preflight_in_this_process():
         plan = plan_study(read_study(CONFIG), Machine()).plan
     assert not Audit.of(plan).due & {marker for marker in plan.tasks if "extract" in marker}
     assert all(is_current(plan, path) for path in plan.targets["all"])

@@ -8,10 +8,13 @@ from beliefprobe.core.atomic import write_json
 from beliefprobe.core.controls import CONTROLS
 from beliefprobe.data.rows import load_rows
 from beliefprobe.engine.job import Job
+from beliefprobe.engine.spec import Artifact
 from beliefprobe.experiments.probing import compare
+from beliefprobe.experiments.probing.specs import CompareSpec
 from beliefprobe.pipeline import examples
 from beliefprobe.pipeline.controls import control_probes
 from beliefprobe.pipeline.layouts import FILE, INDICES
+from beliefprobe.pipeline.specs import ExamplesSpec
 from beliefprobe.pipeline.subsets import designs
 from beliefprobe.probes import words
 from beliefprobe.probes.nested import validate
@@ -33,9 +36,18 @@ def examples_of(tmp_path):
         layouts = {"row": rows.index, "sample": 0, "cut_off": False, "token_ids": 0, "answer": None}
         pd.DataFrame(layouts | dict.fromkeys(INDICES, 1)).to_parquet(tmp_path / FILE)
         write_json(tmp_path / "skipped.json", [])
-        labelling = {"seed": 0, "curate": False, "primary": "response_end"}
-        spec = {"inputs": {"table": "", "tokens": ""}, "settings": labelling}
-        examples.run(Job(tmp_path, "examples", spec))
+        here = Artifact("", work=tmp_path)
+        spec = ExamplesSpec(
+            seed=0,
+            curate=False,
+            primary="response_end",
+            cut_off="unlabelled",
+            typed_labels={},
+            table=here,
+            tokens=here,
+            grades=None,
+        )
+        examples.run(Job(tmp_path, "examples"), spec)
         return pd.read_parquet(tmp_path / "examples/examples.parquet")
 
     return examples_of
@@ -118,9 +130,14 @@ def test_a_probe_that_only_knows_the_source_is_shown_up(examples_of, tmp_path):
         ("controls", {f"all/{m}": scores[m] for m in scores}),
         ("p", {"all": probe}),
     ):
-        Job(tmp_path, name, {}).save("scores", pd.DataFrame(columns))
-    inputs = {"examples": "examples", "controls": "controls", "probes": {"logistic": "p"}}
-    compare.run(Job(tmp_path, "out", {"inputs": inputs, "settings": {"primary": "response_end"}}))
+        Job(tmp_path, name).save("scores", pd.DataFrame(columns))
+    rows, controls, fitted = (
+        Artifact(name, work=tmp_path) for name in ("examples", "controls", "p")
+    )
+    spec = CompareSpec(
+        primary="response_end", examples=rows, controls=controls, probes=[("logistic", fitted)]
+    )
+    compare.run(Job(tmp_path, "out"), spec)
 
     leads = pd.read_parquet(tmp_path / "out/comparisons.parquet").set_index("against")
     assert leads.low["source"] < 0 < leads.low["novel_words"]

@@ -10,8 +10,10 @@ from beliefprobe.core.errors import InputError
 from beliefprobe.data.label_sheet import label_sheet
 from beliefprobe.data.rows import load_rows
 from beliefprobe.engine.job import Job
+from beliefprobe.engine.spec import Artifact
 from beliefprobe.pipeline.examples import join
 from beliefprobe.pipeline.layouts import FILE, INDICES
+from beliefprobe.pipeline.specs import JoinSpec
 from beliefprobe.pipeline.typed_labels import keep_typed_labels, typed_labels
 from beliefprobe.study.config import read_study
 
@@ -203,9 +205,16 @@ def test_a_label_for_the_models_own_answer_is_for_that_answer_alone(log):
 
     def examples():
         typed = typed_labels(log.study(**problems), {"log": log.folder / "rows.parquet"})
-        settings = {"cut_off": "unlabelled", "typed_labels": typed.get("log")}
-        inputs = dict.fromkeys(["table", "tokens", "grades"], "")
-        return join(Job(log.folder, "examples", {"settings": settings, "inputs": inputs}))[0]
+        here = Artifact("", work=log.folder)
+        spec = JoinSpec(
+            seed=0,
+            cut_off="unlabelled",
+            typed_labels=typed.get("log", {}),
+            table=here,
+            tokens=here,
+            grades=here,
+        )
+        return join(Job(log.folder, "examples"), spec)[0]
 
     write_csv(log.sheet, label_sheet(examples()[:2].assign(p_correct=0.5)))
     log.type(correct=["", "no"])

@@ -74,20 +74,20 @@ def test_a_name_that_would_come_to_nothing_is_refused(plan, datasets, settings, 
 def test_sets_that_share_a_member_are_no_pair_for_transfer(plan):
     planned = plan(datasets=POOLS, experiments=["transfer"], transfer={"datasets": list(POOLS)})
     (stage,) = {task.stage for task in planned.tasks.values() if task.rule == "transfer"}
-    pairs = {"-".join(pair) for pair in planned.specs[stage]["settings"]["pairs"]}
+    pairs = {"-".join(pair) for pair in planned.specs[stage].pairs}
     assert pairs == {"a-b", "a-c", "b-c", "a-bc", "c-ab"}
 
 
 def test_each_non_linear_probe_meets_the_logistic_one_at_their_common_layers(plan):
     probes = {"logistic": {}, "svc": {"layers": [1, 2]}, "mlp": {"layers": [1]}}
     specs = plan(datasets=GIVEN, probes=probes).specs.values()
-    (spec,) = (spec for spec in specs if "nonlinear" in spec["inputs"])
-    assert spec["settings"]["layers"] == {"svc": [2]}
+    (spec,) = (spec for spec in specs if spec.rule == "linearity")
+    assert spec.shared_layers == {"svc": [2]}
 
 
 def test_a_table_that_two_experiments_fill_is_published_with_the_rows_of_both(plan):
     planned = plan(datasets=GIVEN, experiments=["detector"])
     for table in ("summary", "by_source"):
         stage = planned.published[f"tables/{table}.csv"][0].rpartition("/")[0]
-        assert planned.specs[stage]["settings"]["tables"] == [table]
-        assert len(planned.specs[stage]["inputs"]["sources"]) == 2
+        assert list(planned.specs[stage].columns) == [table]
+        assert len(planned.specs[stage].pieces[table]) == 2

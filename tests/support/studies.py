@@ -69,9 +69,9 @@ def claims(count=120):
 
 
 @contextmanager
-def errands_in_this_process():
-    def run_preflight(work, errands):
-        for function, arguments in errands:
+def preflight_in_this_process():
+    def run_preflight(work, steps):
+        for function, arguments in steps:
             plugins.load(function)(Path(work), **arguments)
 
     with pytest.MonkeyPatch.context() as patch:

@@ -2,14 +2,18 @@
 
 import json
 import shutil
+from fnmatch import fnmatch
 
 import pandas as pd
 import pytest
+import rule_graph
 import scored_data
 import standin_gpus
 from studies import CONFIG, Study
 
-from beliefprobe.config.study import EXPERIMENTS
+from beliefprobe.engine.receipts import result_files
+from beliefprobe.pipeline.specs import ModelSpec
+from beliefprobe.study.config import KNOWN
 
 COMMIT = "0123456789abcdef" * 2 + "01234567"
 EVERY_EXPERIMENT = {
@@ -28,7 +32,7 @@ EVERY_EXPERIMENT = {
         "logistic": {"C": 1, "positions": "primary"},
         "mlp": {"units": 8, "rate": 0.01, "epochs": 2, "layers": [2], "gpu": True},
     },
-    "experiments": list(EXPERIMENTS),
+    "experiments": [experiment.name for experiment in KNOWN if not experiment.always],
     "steering": {
         "problems": 12,
         "directions": ["logistic"],
@@ -43,7 +47,10 @@ EVERY_EXPERIMENT = {
     "finetune": {"epochs": 1, "layer": 2, "learning_rate": 0.003},
     "components": {"high": 30, "shuffles": 99, "controls": 2},
 }
-MODEL_RULES = {"generate", "extract", "steer", "trace", "export", "reread", "lora", "removal"}
+# These layouts are drawn by iterations that turn any rounding error into another picture.
+LAYOUTS = {"embedding": ["x", "y"], "cluster_map": ["x", "y"]}
+# These count neighbours or rank near ties, where rounding can move a row or two.
+TOLERANCE = dict.fromkeys(["neighbours", "source_decodability", "baselines", "claims"], 0.05)
 # The tiny model's 115 kB of weights fit in three quarters of the first, and not of the second.
 GPU_MEMORY_GB = {1: "0.0002", 2: "0.0001"}
 
@@ -59,11 +66,32 @@ def downloaded(folder):
     return study, {"HF_HUB_CACHE": str(folder / "hub")}
 
 
-@pytest.fixture(scope="module")
-def on_the_cpu(tmp_path_factory):
-    study, cache = downloaded(tmp_path_factory.mktemp("cpu"))
-    study.run(environment=cache | {"HF_HUB_OFFLINE": "1"})
-    return study
+@pytest.fixture(scope="session")
+def on_the_cpu(once):
+    def run(folder):
+        study, cache = downloaded(folder)
+        return study.run(environment=cache | {"HF_HUB_OFFLINE": "1"})
+
+    return once("every_experiment", run)
+
+
+def model_specs(base):
+    for spec in base.__subclasses__():
+        yield from [spec] if "rule" in vars(spec) else model_specs(spec)
+
+
+def test_each_rule_makes_the_files_that_it_says(on_the_cpu):
+    rules = [
+        rule for file in rule_graph.FILES if file.exists() for rule in rule_graph.read_rules(file)
+    ]
+    assert len(rules) > 35
+    for rule in rules:
+        for stage in (on_the_cpu.results / ".work").glob(f"{rule.name}/*"):
+            for name in {file.split("/")[0] for file in result_files(stage)}:
+                assert any(fnmatch(name, made.rstrip("/")) for made in rule.makes), (
+                    rule.name,
+                    name,
+                )
 
 
 @pytest.mark.parametrize("cards", [1, 2])
@@ -75,11 +103,15 @@ def test_one_card_and_two_cards_give_the_cpus_tables(cards, cluster, on_the_cpu,
 
     jobs = json.loads((study.results / "provenance.json").read_text())["jobs"]
     on_the_model = [job for job in jobs if "path" in job]
-    assert {job["rule"] for job in on_the_model} >= MODEL_RULES
+    assert {job["rule"] for job in on_the_model} == {spec.rule for spec in model_specs(ModelSpec)}
     for job in on_the_model:
         assert (job["path"], job["devices"]) == ("fast", [f"cuda:{n}" for n in range(cards)]), job
     assert "the model itself on cuda" in study.logs("generate")
     assert study.tables().keys() == on_the_cpu.tables().keys()
     for name in (file.removesuffix(".csv") for file in study.tables()):
-        found, wanted = study.table(name), on_the_cpu.table(name)
-        pd.testing.assert_frame_equal(found, wanted, rtol=1e-2, atol=1e-2, obj=name)
+        found, wanted = (
+            run.table(name).drop(columns=LAYOUTS.get(name, [])) for run in (study, on_the_cpu)
+        )
+        pd.testing.assert_frame_equal(
+            found, wanted, rtol=1e-3, atol=TOLERANCE.get(name, 1e-3), obj=name
+        )

@@ -7,10 +7,14 @@ import pytest
 import tiny
 from studies import CONFIG, GRADER, PROBE, claims
 
-from beliefprobe.engine import keys, user_code, versions
+from beliefprobe.config.grader import GraderSettings
+from beliefprobe.engine import keys, user_code
 from beliefprobe.engine.graph import Plan
 from beliefprobe.engine.job import run_job
 from beliefprobe.engine.machine import Machine
+from beliefprobe.engine.spec import Artifact
+from beliefprobe.pipeline.specs import GradeSpec
+from beliefprobe.report.jobs.specs import TablesSpec
 from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 
@@ -56,10 +60,7 @@ def library(name, old, new):
 
 
 def version(name):
-    def change(config, folder):
-        versions.VERSIONS[name] += 1
-
-    return change
+    return library(name, "RESULTS_VERSION = ", "RESULTS_VERSION = 1000")
 
 
 def second_model(config, folder):
@@ -109,9 +110,9 @@ CHANGES = {
         setting("layers", to="all"),
         after("extract", "store", dataset="claims") | after("extract", "store", dataset="sums"),
     ),
-    "the version of generation": (version("pipeline.generate"), everything("sums")),
+    "the version of generation": (version("pipeline/generate.py"), everything("sums")),
     "the version of extraction": (
-        version("pipeline.extract"),
+        version("pipeline/extract.py"),
         after("extract", "store", dataset="claims") | after("extract", "store", dataset="sums"),
     ),
     "the library's logistic probe": (
@@ -121,8 +122,8 @@ CHANGES = {
         | {"controls/tiny/claims", "controls/tiny/sums"},
     ),
     "a probe that is not used": (library("probes/svc.py", "-60", "-50"), set()),
-    "a library comment": (library("store.py", '"""Zarr act', '# So.\n"""Act'), set()),
-    "a library message": (library("store.py", "is missing or cut short", "is gone"), set()),
+    "a library comment": (library("core/store.py", '"""Zarr act', '# So.\n"""Act'), set()),
+    "a library message": (library("core/store.py", "is missing or cut short", "is gone"), set()),
     "a comment in a user's probe": (file("mine.py", "# Mine.\n" + PROBE), set()),
     "a touched model": (lambda config, folder: (folder / "model/config.json").touch(), set()),
     "the number of shards": (setting("shards", to=3), set()),
@@ -153,7 +154,6 @@ def test_a_change_reruns_only_what_depends_on_it(name, here, monkeypatch):
     before = planned_work(config, machine)
     if "library" in change.__qualname__:
         use_a_copy_of_the_library(here, monkeypatch)
-    monkeypatch.setattr(versions, "VERSIONS", dict(versions.VERSIONS))
     change(config, here.folder)
     found = {job for stage, job in planned_work(config, machine).items() if stage not in before}
     assert found == wanted
@@ -168,9 +168,9 @@ def test_rewriting_the_code_that_runs_models_discards_nothing(here, monkeypatch)
     tone = {"path": "claims.csv", "columns": {"prompt": "question", "score": "is_true"}}
     config = BASE | {"datasets": BASE["datasets"] | {"tone": tone}, "experiments": None}
     before = planned_work(config, Machine())
-    assert {"steer", "lora", "reread", "trace"} <= {stage.split("/")[0] for stage in before}
+    assert {"steer", "lora", "trace"} <= {stage.split("/")[0] for stage in before}
     copied = use_a_copy_of_the_library(here, monkeypatch)
-    stages = [copied / "stages" / f"{name}.py" for name in ("prompts", "generate", "extract")]
+    stages = [copied / "pipeline" / f"{name}.py" for name in ("prompts", "generate", "extract")]
     for path in [*copied.glob("lm/**/*.py"), *stages]:
         path.write_text(path.read_text() + "\nMESSAGE = 'reworded'\n")
     assert planned_work(config, Machine()) == before
@@ -188,8 +188,10 @@ def test_the_row_logic_of_the_settings_is_in_the_key_of_the_rows(here, monkeypat
     assert {stage for stage in before.specs if stage.startswith("extract")} <= after.specs.keys()
 
 
-def key_of(script=None, also=None):
-    return Plan("results").stage("grade", "pipeline.grade", also=[also], scripts=[script])
+def key_of(grader):
+    rows = Artifact("rows/any")
+    spec = GradeSpec(grader=GraderSettings(name=grader), table=rows, tokens=rows)
+    return Plan("results").add(spec, ["model", "data"]).stage
 
 
 @pytest.mark.parametrize(
@@ -229,34 +231,33 @@ def test_a_key_follows_a_probe_in_a_users_package(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("code", "package"),
+    ("grader", "package"),
     [
-        ({"script": "mine.py:Mine"}, "scikit-learn"),
-        ({"script": "sklearn.svm:LinearSVC"}, "scikit-learn"),
-        ({"also": "beliefprobe.graders.math"}, "math-verify"),
-        ({"also": "beliefprobe.graders.math"}, "sympy"),
+        ("mine.py:Mine", "scikit-learn"),
+        ("sklearn.svm:LinearSVC", "scikit-learn"),
+        ("math", "math-verify"),
+        ("math", "sympy"),
     ],
 )
-def test_a_key_follows_the_version_of_a_library(code, package, tmp_path, monkeypatch):
+def test_a_key_follows_the_version_of_a_library(grader, package, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(PROBE)
-    before, installed = key_of(**code), user_code.version
+    before, installed = key_of(grader), user_code.version
     assert installed(package)
     monkeypatch.setattr(
         user_code, "version", lambda name: "0.0" if name == package else installed(name)
     )
-    assert key_of(**code) != before
+    assert key_of(grader) != before
 
 
-@pytest.mark.parametrize("edited", ["library/stages/tables.py", "helper.py"])
+@pytest.mark.parametrize("edited", ["library/report/jobs/tables.py", "helper.py"])
 def test_a_job_refuses_code_that_was_edited_after_planning(edited, here, monkeypatch, capsys):
     use_a_copy_of_the_library(here, monkeypatch)
     (here.folder / "helper.py").write_text("")
     (here.folder / "grader.py").write_text("import helper")
-    plan, settings = Plan("results"), {"tables": [], "owners": []}
-    stage = plan.stage(
-        "tables", "report.jobs.tables", settings, {"sources": []}, scripts=["grader.py:f"]
-    )
+    monkeypatch.setattr(TablesSpec, "user_code", lambda spec: ["grader.py:f"])
+    plan = Plan("results")
+    stage = plan.add(TablesSpec(columns={}, pieces={}), ["none"]).stage
     plan.save()
     assert run_job(plan.work, stage, "", 1, "tables", here.folder / "log") == 0
     with (here.folder / edited).open("a") as file:

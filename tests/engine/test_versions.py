@@ -1,7 +1,7 @@
 """Holds the output of each stage that is keyed by a version, and not by its code.
 
-If a change is meant to alter results, raise the stage's number in `plan/versions.py`, and then
-record the new output: `PYTHONPATH=tests python tests/workflow/test_versions.py`.
+If a change is meant to alter results, raise the module's `RESULTS_VERSION`, and then
+record the new output: `PYTHONPATH=tests/support python tests/engine/test_versions.py`.
 """
 
 import contextlib
@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from beliefprobe.engine.versions import VERSIONS
 from safetensors.numpy import load_file, save_file
-from studies import CONFIG, Study, claims, errands_in_this_process
+from studies import CONFIG, Study, claims, preflight_in_this_process
 
 from beliefprobe.core.store import NAME, Store
-from beliefprobe.engine.job import Job
+from beliefprobe.engine.job import Job, load_spec
+from beliefprobe.engine.keys import results_versions
 from beliefprobe.engine.machine import Machine
 from beliefprobe.lm.likelihood import confidences
 from beliefprobe.lm.self_check import SelfCheck
@@ -30,6 +30,7 @@ from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 from beliefprobe.study.start import prepare
 
+VERSIONS = results_versions()
 RECORDED = Path(__file__).with_name("versioned_outputs.json")
 # Far above the rounding by which machines differ, and far below any change of method.
 TOLERANCE = 2e-3
@@ -103,7 +104,7 @@ def write_ridge(folder):
 
 def outputs(folder):
     write_study(folder)
-    with contextlib.chdir(folder), errands_in_this_process():
+    with contextlib.chdir(folder), preflight_in_this_process():
         study = plan_study(read_study(STUDY), Machine())
         prepare(study)
     plan = study.plan
@@ -116,12 +117,16 @@ def outputs(folder):
             and f"/jobs/{model}/{dataset}" in marker
             and part in (None, task.part)
         )
-        return Job.of(folder / plan.work, task.stage, part=task.part)
+        return Job(folder / plan.work, task.stage, task.part)
+
+    def spec_of(*names, **options):
+        job = job_of(*names, **options)
+        return load_spec(job.work, job.stage)
 
     def run(rules, *names, **options):
         for rule in rules.split():
-            job = job_of(rule, *names, **options)
-            importlib.import_module(job.spec["modules"][0]).run(job)
+            job, spec = job_of(rule, *names, **options), spec_of(rule, *names, **options)
+            importlib.import_module(spec.module()).run(job, spec)
         return job.folder
 
     def table(path):
@@ -141,18 +146,18 @@ def outputs(folder):
         model: layouts(run("generate tokens", "sums", model)) for model in ("greedy", "sampled")
     }
     stores = {name: states(run("extract store", name)) for name in ("sums", "claims", "plain")}
-    prompts = {name: job_of("extract", name).inputs["tokens"] for name in ("claims", "plain")}
+    prompts = {name: spec_of("extract", name).tokens for name in ("claims", "plain")}
 
-    write_arms(job_of("steer", "sums").inputs["arms"])
+    write_arms(spec_of("steer", "sums").arms.folder)
     steered = [
         row for path in sorted(run("steer", "sums").glob("*.parquet")) for row in table(path)
     ]
 
-    run("extract store examples", "tone")
-    write_ridge(job_of("lora", "tone", part="all").inputs["ridge"])
+    run("extract store scored_examples", "tone")
+    write_ridge(spec_of("lora", "tone", part="all").ridge.folder)
     curve = pd.read_parquet(run("lora", "tone", part="all") / "curve.all.parquet")
 
-    lm = load_job_model(job_of("extract", "claims"))
+    lm = load_job_model(job_of("extract", "claims"), spec_of("extract", "claims").model)
     check = SelfCheck.of(Encoder(load_tokenizer(folder / "model"), {}), False)
     texts = list(map(layout_of, pd.read_parquet(prompts["claims"] / FILE).to_dict("records")))
     confidence = dict(confidences(lm, texts, check))
