@@ -73,8 +73,8 @@ TABLES = f"""# Tables
 
 {GENERATED}
 
-Each table is `results/tables/<name>.csv`. It has the columns `model` and `dataset`, and those listed
-here. A column marked ± is followed by `<name>_low` and `<name>_high`, which bound its 95% interval.
+Each table is `results/tables/<name>.csv`. It has the columns `model` and `dataset`, and those
+listed here. A column marked ± comes with `<name>_low` and `<name>_high`, its 95% interval.
 """
 WORKFLOW = f"""# The workflow
 
@@ -82,8 +82,8 @@ WORKFLOW = f"""# The workflow
 
 Each rule runs `run(job, spec)` in the module that it names, and writes its files to
 `results/.work/<rule>/<key>/`. The rules `publish` and `present` then copy results to their
-[fixed paths](results.md). `rows` and `prompts` are no jobs: data is read and tokenised before any job
-starts. In a graph, a rule with round corners belongs to another file.
+[fixed paths](results.md). `rows` and `prompts` are no jobs: data is read and tokenised before any
+job starts. In a graph, a rule with round corners belongs to another file.
 """
 
 
