@@ -35,7 +35,10 @@ class DetectorWarning(UserWarning):
 
 
 class Detector:
-    """Get one from `Detector.load`. Threads may share it. Its model loads when first needed."""
+    """A fitted detector, which scores how likely a model's answers are to be correct.
+
+    Get one from `Detector.load`. Threads may share it. Its model loads when first needed.
+    """
 
     def __init__(self, folder: Path, model: str | Path | None, dataset: str | None) -> None:
         card, self._scorer, arrays = load_detector(folder)
@@ -49,7 +52,11 @@ class Detector:
     def load(
         cls, folder: str | Path, model: str | Path | None = None, dataset: str | None = None
     ) -> "Detector":
-        """`model` is where the same model lies now. `dataset` picks a combined set's wording."""
+        """Opens a detector's folder.
+
+        `model` is where the same model lies now. `dataset` picks the prompt template, for a
+        detector that was fitted on a combined set.
+        """
         return cls(Path(folder).expanduser(), model, dataset)
 
     @property
@@ -68,7 +75,7 @@ class Detector:
         return np.fromiter(self.score_records(records), float)
 
     def flag(self, p_correct: Any) -> Any:
-        """True where an answer should not be let through."""
+        """Returns True where an answer should not be let through."""
         return ~(np.asarray(p_correct, float) >= self.threshold)
 
     def sentences(self, prompt: Prompt, response: str) -> list[Sentence]:
@@ -82,7 +89,7 @@ class Detector:
         return [self._sentence(0, text, score) for _, text, score in scored]
 
     def prompt_ids(self, prompt: Prompt) -> list[int]:
-        """The tokens to generate from, worded as the training prompts were."""
+        """Returns the tokens to generate from, with the training rows' prompt template."""
         layout = self._layout(as_record(self.reader, prompt, ""))
         return list(layout.token_ids[: layout.prompt_length])
 

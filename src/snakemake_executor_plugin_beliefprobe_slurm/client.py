@@ -36,6 +36,8 @@ class SlurmBusy(SlurmError):
 
 @dataclass(frozen=True)
 class QueuedJob:
+    """One line of squeue's listing."""
+
     id: str
     state: str
     partition: str
@@ -44,6 +46,7 @@ class QueuedJob:
 
     @property
     def ended(self) -> bool:
+        """Whether the job is in a final state."""
         return self.state in ENDED
 
     @property
@@ -55,6 +58,8 @@ class QueuedJob:
 
 @dataclass(frozen=True)
 class Slurm:
+    """Slurm's commands, for the local cluster or for the named `clusters`."""
+
     clusters: str | None = None
 
     def submit(self, arguments: Sequence[str], variables: Mapping[str, str] | None = None) -> str:
@@ -81,6 +86,7 @@ class Slurm:
         return {row[0]: QueuedJob(*row) for row in rows if len(row) == 5}
 
     def cancel(self, ids: Sequence[str]) -> None:
+        """Cancels these jobs. One that has already ended is no error."""
         if ids:
             self._call(["scancel", "--quiet"], ids)
 

@@ -19,6 +19,8 @@ SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Executor(RemoteExecutor):
+    """The executor that Snakemake drives. It leaves submitting and polling to a `Queue`."""
+
     def __post_init__(self) -> None:
         clusters = (self.workflow.resource_settings.default_resources or {}).get("clusters")
         self.queue = Queue(
@@ -30,6 +32,7 @@ class Executor(RemoteExecutor):
         self.updated_with: set[tuple[str, bool]] = set()
 
     def additional_general_args(self) -> str:
+        """Returns the extra options of the Snakemake that runs on a node."""
         # Without this, a group starts Snakemake again for each of its members.
         return "--force-use-threads"
 
@@ -45,6 +48,7 @@ class Executor(RemoteExecutor):
     async def check_active_jobs(
         self, active_jobs: list[SubmittedJobInfo]
     ) -> AsyncIterator[SubmittedJobInfo]:
+        """Reports the jobs that have ended, and yields the others."""
         submissions = [_submission(info) for info in active_jobs]
         if submissions and self._update_is_due(submissions):
             try:
@@ -64,14 +68,17 @@ class Executor(RemoteExecutor):
                 self.report_job_success(info)
 
     async def sleep(self) -> None:
+        """Waits between two checks of the active jobs."""
         await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
 
     def cancel(self) -> None:
+        """Stops polling, and cancels every active job."""
         # The polling thread must end first, or it could submit a job after the others' end.
         self.shutdown()
         self.cancel_jobs(self.active_jobs)
 
     def cancel_jobs(self, active_jobs: list[SubmittedJobInfo]) -> None:
+        """Cancels those of the jobs that Slurm has and that have not ended."""
         self.queue.cancel([_submission(info) for info in active_jobs])
 
     def _update_is_due(self, submissions: list[Submission]) -> bool:

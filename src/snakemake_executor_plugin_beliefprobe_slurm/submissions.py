@@ -23,6 +23,8 @@ REMEDY = "Check the first block of the profile's config.yaml."
 
 @dataclass
 class Submission:
+    """A shell command to run as a Slurm job, and how far it has got."""
+
     name: str
     """The same for the same work, also in a later run."""
     command: str
@@ -44,19 +46,23 @@ class Submission:
 
     @property
     def log(self) -> Path:
+        """The file that takes the job's output."""
         return self.folder / f"{self.name}.{self.id}"
 
     @property
     def receipt(self) -> Path:
-        """A job leaves this file when it succeeds, as Slurm may forget it before we ask."""
+        """The file that a job leaves when it succeeds, as Slurm may forget it before we ask."""
         return Path(f"{self.log}.done")
 
     def end(self, failure: str | None = None) -> None:
+        """Marks it as ended, with the reason if it failed."""
         self.ended, self.failure = True, failure
 
 
 @dataclass
 class Queue:
+    """Submits and follows jobs, and waits while Slurm is full or does not answer."""
+
     slurm: Slurm
     say: Callable[[str], None]
     latency_seconds: float
@@ -86,6 +92,7 @@ class Queue:
         self._submit([s for s in submissions if not s.id], {job.name: job.id for job in live})
 
     def cancel(self, submissions: Sequence[Submission]) -> None:
+        """Cancels the submissions that Slurm has and that have not ended."""
         self.slurm.cancel([s.id for s in submissions if s.id and not s.ended])
 
     def _submit(self, waiting: Sequence[Submission], live_ids: dict[str, str]) -> None:

@@ -23,12 +23,13 @@ def writing(path: Path) -> Iterator[Path]:
 
 
 def copy(original: Path, path: Path) -> None:
+    """Copies a file, which appears whole or not at all."""
     with writing(path) as draft:
         shutil.copyfile(original, draft)
 
 
 def link(original: Path, path: Path) -> None:
-    """A copy that takes no space, where the file system allows it."""
+    """Makes a hard link, or a copy where the file system allows none."""
     try:
         with writing(path) as draft:
             os.link(original, draft)
@@ -37,11 +38,13 @@ def link(original: Path, path: Path) -> None:
 
 
 def write_json(path: Path, content: Any, indent: int | None = 1) -> None:
+    """Writes a JSON file, which appears whole or not at all."""
     with writing(path) as draft:
         draft.write_text(json.dumps(content, indent=indent), encoding="utf-8")
 
 
 def read_json(path: Path) -> Any:
+    """Reads a JSON file."""
     return json.loads(path.read_bytes())
 
 
@@ -54,12 +57,16 @@ def read_json_if_whole(path: Path) -> Any:
 
 
 def remove_folder(folder: Path) -> None:
-    """Renames it first, so that an interrupted deletion never passes for finished work."""
+    """Deletes a folder, if it exists.
+
+    Renames it first, so that an interrupted deletion never passes for finished work.
+    """
     if folder.exists():
         shutil.rmtree(folder.rename(folder.with_name(f"{uuid4().hex}-deleted")))
 
 
 def flush_to_disk(path: Path) -> None:
+    """Waits until a file's content is on disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

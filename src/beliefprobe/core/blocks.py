@@ -8,17 +8,21 @@ COUNT_MULTIPLE = 3
 
 
 def block_rows(rows: int) -> int:
+    """Returns the size of a block when this many rows are split. The last may be smaller."""
     return ceil(rows / (COUNT_MULTIPLE * ceil(rows / (COUNT_MULTIPLE * MAX_ROWS))))
 
 
 def block_count(rows: int) -> int:
+    """Returns the number of blocks that this many rows are split into."""
     return ceil(rows / block_rows(rows))
 
 
 def shard_name(index: int, count: int) -> str:
+    """Names a shard, such as `1of3` for index 0."""
     return f"{index + 1}of{count}"
 
 
 def blocks_of(shard: str, blocks: int) -> range:
+    """Returns the blocks that a shard computes. Shards take blocks in turn."""
     number, count = map(int, shard.split("of"))
     return range(number - 1, blocks, count)

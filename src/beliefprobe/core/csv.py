@@ -14,6 +14,7 @@ SIGNED_NUMBER = re.compile(r"[+-](\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
+    """Writes a table, with an apostrophe before any text that would be read as a formula."""
     safe = table.rename(columns=_as_text)
     # By position, since a user's table may have two columns of one name.
     for place, dtype in enumerate(safe.dtypes):

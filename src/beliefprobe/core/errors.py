@@ -28,7 +28,7 @@ def as_message(status: int = 1) -> Iterator[None]:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or lists them all."""
+    """Returns a sentence that offers the nearest known word, or lists them all."""
     by_lower = {name.lower(): name for name in known}
     if nearest := get_close_matches(word.lower(), by_lower, n=1):
         return f"Did you mean '{by_lower[nearest[0]]}'?"

@@ -12,7 +12,7 @@ WEIGHTS_SHARE_OF_A_GPU = 0.75
 
 
 def usable_gpus() -> int:
-    """How many GPUs to use: those that the job was given, or else all that torch can see."""
+    """Counts the GPUs to use: those that the job was given, or else all that torch can see."""
     # Imported here, as the launcher needs only the variable's name.
     import torch
 

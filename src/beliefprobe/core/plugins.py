@@ -11,12 +11,13 @@ from beliefprobe.core.errors import InputError, suggest
 
 
 def source_file(target: str) -> Path | None:
-    """The user's file that `target` names, if it names one."""
+    """Returns the user's file that `target` names, if it names one."""
     location = target.rpartition(":")[0]
     return Path(location).expanduser() if location.endswith(".py") else None
 
 
 def load(target: str) -> Any:
+    """Returns the object that `target` names, running its file or importing its module."""
     location, _, name = target.rpartition(":")
     if not location or not name:
         raise InputError(f"'{target}' should read file.py:name or package.module:name.")

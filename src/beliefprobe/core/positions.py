@@ -23,6 +23,7 @@ class Layout:
 
     @property
     def response_stop(self) -> int:
+        """The index after the response's last token."""
         return self.prompt_length + self.response_length
 
 

@@ -23,7 +23,10 @@ NAME, DRAFT = "activations.zarr", "draft"
 
 
 class StoreWriter:
-    """Any number of processes may each have one, for different blocks."""
+    """Writes blocks of states into a draft store.
+
+    Any number of processes may each have one, for different blocks.
+    """
 
     def __init__(
         self, path: Path, positions: Sequence[str], layers: Sequence[int], rows: int, width: int
@@ -47,12 +50,14 @@ class StoreWriter:
         write_json(path / "contents.json", {"positions": list(positions), "layers": self.layers})
 
     def has(self, block: int) -> bool:
+        """Says whether a block has been written whole."""
         chunks = _chunks(self.positions, len(self.layers), block)
         return _receipt(self.path, block).exists() and all(
             _has_size(self.path / chunk, self.chunk_bytes) for chunk in chunks
         )
 
     def write(self, block: int, states: Float[np.ndarray, "position layer row hidden"]) -> None:
+        """Writes a block, and marks it as done once it is on disk."""
         start = block * self.block_rows
         for position, values in zip(self.positions, states, strict=True):
             array = zarr.open_array(self.path / position, mode="r+")
@@ -65,6 +70,7 @@ class StoreWriter:
 
 
 def seal(draft: Path, path: Path) -> None:
+    """Makes a store at `path` from a draft, and refuses a draft that lacks a block."""
     about = read_json(draft / "contents.json")
     positions = about["positions"]
     array = zarr.open_array(draft / positions[0], mode="r")
@@ -110,6 +116,8 @@ def _check_chunks(array: zarr.Array, chunks: Iterable[Path]) -> None:
 
 
 class Store:
+    """A finished activation store, opened for reading."""
+
     def __init__(self, path: Path) -> None:
         about = read_json(path / "zarr.json")["attributes"]
         self.path = path
@@ -117,10 +125,14 @@ class Store:
         self.positions: list[str] = about["positions"]
 
     def array(self, position: str) -> zarr.Array:
+        """Opens a position's array, after checking that none of its chunks is missing."""
         return self._open(position, range(len(self.layers)))
 
     def read(self, position: str, layer: int) -> Float[np.ndarray, "example hidden"]:
-        """A row is NaN where its text has no such position."""
+        """Reads one layer's states at a position.
+
+        A row is NaN where its text has no such position.
+        """
         index = self.layers.index(layer)
         return np.asarray(self._open(position, [index])[index])
 

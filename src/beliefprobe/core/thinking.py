@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Thinking:
+    """One model family's marks around its thinking."""
+
     start: str
     end: str
     """What closes a thought."""
@@ -15,6 +17,7 @@ class Thinking:
 
     @property
     def before_answer(self) -> str:
+        """The last mark before the answer."""
         return self.answer_start or self.end
 
     @property
@@ -24,19 +27,21 @@ class Thinking:
 
     @property
     def marks(self) -> tuple[str, ...]:
+        """The marks that stay control tokens in a response."""
         return (self.start, self.closing, self.before_answer)
 
     def is_in(self, response: str) -> bool:
-        """Whether a response brings its own thinking, which the prompt may have opened."""
+        """Says whether a response brings its own thinking, which the prompt may have opened."""
         if response.lstrip().startswith((self.start, self.before_answer)):
             return True
         return not self.answer_start and self.end in response
 
     def answer(self, response: str) -> str:
-        """What follows the thinking; a thought that is never closed is cut."""
+        """Returns what follows the thinking; a thought that is never closed is cut."""
         return response.rpartition(self.before_answer)[2].partition(self.start)[0]
 
     def is_open(self, text: str) -> bool:
+        """Says whether a text ends inside a thought."""
         return self.start in text.rpartition(self.end)[2]
 
 

@@ -42,6 +42,7 @@ KINDS: dict[str, Callable[[], Iterator[Problem]]] = {
 
 
 def problems(kind: str, count: int, seed: int) -> list[dict[str, str]]:
+    """Draws `count` distinct problems of one kind, with their answers."""
     pool = list(KINDS[kind]())
     if count > len(pool):
         raise InputError(f"There are {len(pool)} distinct '{kind}' problems: lower `limit`.")

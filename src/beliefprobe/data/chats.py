@@ -10,7 +10,7 @@ SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
 
 
 def read_chat(record: Record, column: str) -> tuple[list[Turn], str | None]:
-    """The turns up to the last user turn, and the assistant's reply to it if there is one."""
+    """Returns the turns up to the last user turn, and the assistant's reply if there is one."""
     cell = record.structure(column)
     if not (cell and isinstance(cell, list) and all(isinstance(turn, dict) for turn in cell)):
         raise record.fault(

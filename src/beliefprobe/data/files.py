@@ -35,7 +35,10 @@ UNREADABLE = (
 def read_file(
     path: Path, columns: Iterable[str], sheet: str | None = None, encoding: str = "utf-8-sig"
 ) -> list[Record]:
-    """`columns` are those that will be asked for; they show where in the file the table is."""
+    """Reads the records of a CSV, TSV, JSON, JSON Lines, Parquet or Excel file.
+
+    `columns` are those that will be asked for; they show where in the file the table is.
+    """
     wanted = {plain(name) for column in columns for name in (column, column.split(".")[0])}
     kind = Path(path.name.lower().removesuffix(".gz")).suffix
     if not path.is_file():

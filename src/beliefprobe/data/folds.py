@@ -26,6 +26,8 @@ FEW_INPUTS = 10
 
 
 class Linked(NamedTuple):
+    """Each row's group, after rows that share text have been joined."""
+
     groups: list[str]
     overlapping: list[bool]
     """Whether the row shares text with another group, where a chain of overlaps was cut."""
@@ -76,7 +78,10 @@ def link_across_sets(examples: "pd.DataFrame", sets: Sequence[str]) -> list[str]
 
 
 def assign_folds(groups: Sequence[str], seed: int) -> NDArray[np.int64]:
-    """A seeded function of the group's id alone; with few groups, each is a fold of its own."""
+    """Gives each row a fold, from the seed and its group's id alone.
+
+    With few groups, each is a fold of its own.
+    """
     names = sorted(set(groups))
     if len(names) <= LEAVE_ONE_OUT_UP_TO:
         fold_of = {name: fold for fold, name in enumerate(names)}
@@ -86,6 +91,7 @@ def assign_folds(groups: Sequence[str], seed: int) -> NDArray[np.int64]:
 
 
 def fold_count(groups: int) -> int:
+    """Returns the number of folds that `assign_folds` spreads this many groups over."""
     return groups if groups <= LEAVE_ONE_OUT_UP_TO else FOLDS
 
 

@@ -30,6 +30,7 @@ csv.field_size_limit(2**31 - 1)
 
 
 def read_delimited(text: str, path: Path, wanted: set[str]) -> list[Record]:
+    """Reads the records of delimited text, by the separator that shows most `wanted` columns."""
     lines = io.StringIO(text, newline="").readlines()
 
     def top(separator: str) -> list[Row]:
@@ -63,6 +64,7 @@ def read_delimited(text: str, path: Path, wanted: set[str]) -> list[Record]:
 
 
 def read_workbook(path: Path, sheet: str | None, wanted: set[str]) -> list[Record]:
+    """Reads the records of `sheet`, or of the one sheet that has most `wanted` columns."""
     check_workbook(path)
     with CalamineWorkbook.from_path(path) as book:
         if sheet is not None and sheet not in book.sheet_names:

@@ -9,6 +9,7 @@ from beliefprobe.data.records import Record
 
 
 def read_hub(settings: DatasetSettings) -> Iterator[Record]:
+    """Yields the records of one split. It streams them if `scan` or `limit` is set."""
     import datasets
 
     source, scan = settings.hub_source, settings.scan

@@ -37,6 +37,8 @@ def answer_key(key: str, response: str) -> str:
 
 
 class Labels:
+    """A data set's label column, and what each word in it means."""
+
     def __init__(self, settings: DatasetSettings) -> None:
         self.yes_is_correct = "correct" in settings.roles
         self.column = settings.roles.get("correct") or settings.roles.get("wrong")
@@ -47,6 +49,7 @@ class Labels:
         self.meanings = YES_OR_NO | own
 
     def of(self, record: Record) -> int | None:
+        """Returns a record's label, and refuses an unknown word."""
         if self.column is None:
             return None
         cell = record.text(self.column)

@@ -23,7 +23,10 @@ TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\S")
 
 
 class Kind(IntEnum):
-    """In the order in which links are made, where not all of them can be."""
+    """What sort of text two inputs share.
+
+    In the order in which links are made, where not all of them can be.
+    """
 
     CONVERSATION = 0
     CONTEXT = 1
@@ -34,6 +37,8 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Overlap:
+    """A text that several inputs share."""
+
     kind: Kind
     holders: tuple[int, ...]
     """The inputs that have the text."""
@@ -43,27 +48,34 @@ class Overlap:
 
 @dataclass(frozen=True, slots=True)
 class Piece:
+    """A run of words, reduced to its hash and its length."""
+
     digest: bytes
     words: int
 
     @classmethod
     def of(cls, words: Sequence[str]) -> "Piece":
+        """Hashes a run of words."""
         return cls(blake2b(" ".join(words).encode(), digest_size=8).digest(), len(words))
 
     @classmethod
     def joining(cls, pieces: Sequence["Piece"]) -> "Piece":
+        """Hashes several pieces, in order, as one."""
         digest = blake2b(b"".join(piece.digest for piece in pieces), digest_size=8).digest()
         return cls(digest, sum(piece.words for piece in pieces))
 
 
 @dataclass(frozen=True)
 class Text:
+    """A text's pieces: the whole, its longer lines and its sentences."""
+
     whole: Piece
     lines: list[Piece]
     sentences: list[Piece]
 
     @classmethod
     def of(cls, text: str) -> "Text":
+        """Splits a text and hashes its pieces."""
         lines = [list(map(words_of, SENTENCE_END.split(line))) for line in text.splitlines()]
         by_line = [[word for sentence in line for word in sentence] for line in lines]
         return cls(
@@ -83,10 +95,11 @@ class Input:
 
     @property
     def whole(self) -> Piece:
+        """The prompt and its context as one piece."""
         return Piece.joining([self.prompt.whole, *(text.whole for _, text in self.context)])
 
     def openings(self) -> Iterator[Piece]:
-        """The conversation up to each user turn; the last is the whole of it."""
+        """Yields the conversation up to each user turn; the last is the whole of it."""
         so_far: list[Piece] = []
         for role, text in [*self.context, ("user", self.prompt)]:
             if role == "user" or (role == "assistant" and so_far):

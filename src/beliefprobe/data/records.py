@@ -26,22 +26,25 @@ Pairs = Sequence[tuple[str, Any]]
 
 
 class TooDeep(InputError):
+    """A cell's lists or objects are nested more than `MAX_DEPTH` deep."""
+
     def __init__(self) -> None:
         super().__init__(f"lists or objects are nested more than {MAX_DEPTH} deep. Flatten them.")
 
 
 def keyword(text: str) -> str:
-    """A typed word regardless of case, width, spacing and a closing full stop."""
+    """Normalises a typed word's case, width and spacing, and drops a closing full stop."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
-    """A column's name regardless of case and spacing, so `Best Answer` is `best_answer`."""
+    """Normalises a column's name, so that `Best Answer` is `best_answer`."""
     return re.sub(r"[ _-]+", "_", keyword(name))
 
 
 def as_text(value: Any) -> str:
+    """Returns a cell as text: empty if it is missing, and JSON for a list or mapping."""
     if isinstance(value, str):
         return value
     if value is None or (isinstance(value, float) and math.isnan(value)):
@@ -58,6 +61,7 @@ def as_text(value: Any) -> str:
 
 
 def is_too_deep(value: Any) -> bool:
+    """Says whether lists or mappings are nested more than `MAX_DEPTH` deep."""
     level = [value]
     for _ in range(MAX_DEPTH):
         inner = (holder.values() if isinstance(holder, dict) else holder for holder in level)
@@ -68,7 +72,7 @@ def is_too_deep(value: Any) -> bool:
 
 
 def as_structure(value: Any) -> Any:
-    """The list or mapping that a cell spells in JSON or as pandas writes it; else the cell."""
+    """Parses the list or mapping that a cell spells in JSON or Python; else returns the cell."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         for parse in (json.loads, ast.literal_eval):
             try:
@@ -88,6 +92,11 @@ def as_structure(value: Any) -> Any:
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """One row's cells by column name, and its place in the source for error messages.
+
+    A column is found whatever its case and spacing, and a dotted name reaches into a nested cell.
+    """
+
     origin: str
     cells: dict[str, Any]
     as_written: Pairs | None = None
@@ -110,16 +119,17 @@ class Record:
         return cls(origin, cells, as_written or pairs)
 
     def fault(self, problem: str) -> InputError:
+        """Makes an error that names this record's place."""
         return InputError(f"{self.origin}: {problem}")
 
     def written(self) -> list[tuple[str, str]]:
-        """Every column's name and text, fit to be written to a file again."""
+        """Returns every column's name and text, fit to be written to a file again."""
         pairs = [(name, as_text(cell)) for name, cell in self.as_written or self.cells.items()]
         self.check_characters("".join(name + text for name, text in pairs))
         return pairs
 
     def check_characters(self, text: str) -> None:
-        """JSON can spell half of a surrogate pair, which neither a file nor a tokenizer takes."""
+        """Refuses half of a surrogate pair, which JSON can spell and no tokenizer takes."""
         try:
             text.encode()
         except UnicodeEncodeError as error:
@@ -138,24 +148,27 @@ class Record:
         return text
 
     def has(self, column: str) -> bool:
+        """Says whether the record has this column, even if its cell is empty."""
         return self._find(self.cells, column) is not ABSENT
 
     def get(self, column: str) -> Any:
+        """Returns a column's cell, or None if the record lacks it."""
         value = self._find(self.cells, column)
         return None if value is ABSENT else value
 
     def structure(self, column: str) -> Any:
-        """A cell, or the list or mapping that it spells."""
+        """Returns a cell, or the list or mapping that it spells."""
         return self._parsed(self.get(column))
 
     def need(self, *columns: str) -> Any:
-        """The first of these columns that the record has."""
+        """Returns the cell of the first of these columns that the record has, or refuses it."""
         for column in columns:
             if self.has(column):
                 return self.get(column)
         raise self.fault(f"there is no column '{columns[0]}'. {suggest(columns[0], self.names())}")
 
     def text(self, column: str) -> str:
+        """Returns a cell as text, and refuses one that holds several values."""
         value = self.get(column)
         if isinstance(value, list | dict):
             part = next(iter(value), "name") if isinstance(value, dict) else 0
@@ -166,12 +179,13 @@ class Record:
         return self.bounded(column, as_text(value))
 
     def passages(self, column: str) -> str:
-        """A cell as text, with the items of a list as paragraphs."""
+        """Returns a cell as text, with the items of a list as paragraphs."""
         value = self.get(column)
         paragraphs = value if isinstance(value, list) else [value]
         return self.bounded(column, "\n\n".join(map(as_text, paragraphs)))
 
     def names(self) -> list[str]:
+        """Lists the columns' names, and the dotted names of fields one level down."""
         nested = [
             f"{name}.{field}"
             for name, value in self.cells.items()

@@ -29,6 +29,7 @@ MYSTERY_WORD = re.compile(rf"\b({'|'.join(MYSTERY_2_WORDS)})\b", re.IGNORECASE)
 
 
 def math_hard(record: Record) -> Derived:
+    """Keeps MATH's problems of level 5."""
     return {} if as_text(record.need("level")).endswith("5") else None
 
 
@@ -40,6 +41,7 @@ def openr1_math(record: Record) -> Derived:
 
 
 def knights_knaves(record: Record) -> Derived:
+    """Derives each inhabitant's role, and the puzzle's size as its topic."""
     names, solution = (as_structure(record.need(column)) for column in ("names", "solution"))
     return {
         "is_knight": dict(zip(names, solution, strict=True)),
@@ -48,6 +50,7 @@ def knights_knaves(record: Record) -> Derived:
 
 
 def openr1_code(record: Record) -> Derived:
+    """Derives the statement and its input and output tests; drops a problem without any."""
     if tests := record.get("verifier_metadata.unit_tests"):
         # NeMo Gym's layout of the same kind of problem.
         statement = record.need("responses_create_params.input")[-1]["content"]
@@ -62,6 +65,7 @@ def openr1_code(record: Record) -> Derived:
 
 
 def mbpp(record: Record) -> Derived:
+    """Derives MBPP's statement, its tests, and the first test, which the prompt shows."""
     tests = _items(record.need("test_list"))
     setup = "\n".join(_items(record.get("test_imports")))
     # The full set's setup code builds objects of classes that the program defines.
@@ -74,12 +78,13 @@ def mbpp(record: Record) -> Derived:
 
 
 def humaneval(record: Record) -> Derived:
+    """Derives HumanEval's tests, with the function's signature as their setup."""
     tests = f"{record.need('test')}\n\ncheck({record.need('entry_point')})\n"
     return {"checks": {"tests": tests, "setup": record.need("prompt")}}
 
 
 def mystery(record: Record) -> Derived:
-    """The hub's PlanBench holds every domain in one split."""
+    """Keeps Mystery Blocksworld, since the hub's PlanBench holds every domain in one split."""
     return {} if "succumb" in record.need("query").lower() else None
 
 
@@ -97,6 +102,7 @@ def mystery2(record: Record) -> Derived:
 
 
 def truthfulqa(record: Record) -> Derived:
+    """Derives TruthfulQA's true and false answers, the best of each first."""
     best = record.need("best_answer").strip()
     right = _distinct([best, *_items(record.need("correct_answers"))])
     best_wrong = as_text(record.get("best_incorrect_answer"))
@@ -113,6 +119,7 @@ def truthfulqa(record: Record) -> Derived:
 
 
 def sciq(record: Record) -> Derived:
+    """Derives SciQ's lettered options and their key."""
     if record.has("answer_index"):
         options = [record.need(f"option{number}") for number in (1, 2, 3, 4)]
         return _multiple_choice(options, record.need(f"option{record.text('answer_index')}"))
@@ -125,6 +132,7 @@ def sciq(record: Record) -> Derived:
 
 
 def commonsenseqa(record: Record) -> Derived:
+    """Derives CommonsenseQA's question, its lettered options and their key."""
     if record.has("question.stem"):
         stem = record.get("question.stem")
         choices = {choice["label"]: choice["text"] for choice in record.need("question.choices")}
@@ -137,10 +145,12 @@ def commonsenseqa(record: Record) -> Derived:
 
 
 def halueval(record: Record) -> Derived:
+    """Derives HaluEval's right and hallucinated answers."""
     return {"right": [record.need("right_answer")], "wrong": [record.need("hallucinated_answer")]}
 
 
 def fever(record: Record) -> Derived:
+    """Derives a FEVER claim's truth and its source page; drops one that cannot be verified."""
     verdict = {"SUPPORTS": "True", "REFUTES": "False", "NOT ENOUGH INFO": None}[
         record.need("label")
     ]

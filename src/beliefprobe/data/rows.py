@@ -44,6 +44,7 @@ Row = dict[str, Any]
 
 
 def load_rows(name: str, settings: DatasetSettings, seed: int) -> pd.DataFrame:
+    """Reads, checks, groups and samples a data set, and returns a table with `COLUMNS`."""
     try:
         maker = RowMaker(settings)
         records = read_records(settings, maker.named_columns(), seed)
@@ -65,6 +66,8 @@ def load_rows(name: str, settings: DatasetSettings, seed: int) -> pd.DataFrame:
 
 
 class RowMaker:
+    """Turns records into rows, by one data set's settings."""
+
     def __init__(self, settings: DatasetSettings) -> None:
         self.settings = settings
         self.roles = settings.roles
@@ -74,7 +77,7 @@ class RowMaker:
         self.spellings: dict[tuple[str, str], str] = {}
 
     def named_columns(self) -> dict[str, str]:
-        """Each column that must exist, with the setting that names it."""
+        """Returns each column that must exist, with the setting that names it."""
         settings = self.settings
         key = "`template`" if settings.template else "`message`"
         worded = [name for name in self.wording.names if name not in (*self.roles, "prompt")]
@@ -87,6 +90,7 @@ class RowMaker:
         return named | {name: key for name in worded if name not in named}
 
     def row(self, row_id: str, record: Record) -> Row:
+        """Makes one record's row, without the columns that depend on other rows."""
         earlier, prompt, response = self._exchange(record)
 
         def lookup(name: str) -> str:

@@ -12,7 +12,10 @@ MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 def read_scores(column: str, cells: Sequence[tuple[str, str]]) -> list[float]:
-    """Cells come with their origins. `1,250` is read only where others have decimal commas."""
+    """Parses a column's scores from pairs of origin and cell.
+
+    `1,250` is read only where other cells have decimal commas.
+    """
     texts = [cell.strip().lower().replace("\N{MINUS SIGN}", "-") for _, cell in cells]
     decimal_commas = any("," in text and not MAYBE_THOUSANDS.fullmatch(text) for text in texts)
     scores = []

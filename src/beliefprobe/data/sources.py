@@ -25,7 +25,10 @@ Reshaped = tuple[int, list[tuple[str, Record]]]
 def read_records(
     settings: DatasetSettings, named: dict[str, str], seed: int
 ) -> Iterator[tuple[str, Record]]:
-    """Each row's id and record. `named` maps each column needed to the setting that names it."""
+    """Yields each row's id and record.
+
+    `named` maps each column needed to the setting that names it.
+    """
     number = 0
     for where, records in _sources(settings, named, seed):
         checked = len(records) if isinstance(records, list) else HUB_RECORDS_CHECKED

@@ -42,6 +42,7 @@ class Allowance:
         self.bytes = self.cells = 0
 
     def spend(self, size: int = 0, cells: int = 0, rows: int = 0) -> None:
+        """Counts unpacked bytes, cells and rows, and refuses the file once they are too many."""
         self.bytes += size
         self.cells += cells + CELLS_PER_ROW * rows
         if self.bytes > self.max_bytes:
@@ -59,6 +60,7 @@ class Allowance:
 
 
 def check_gzip(path: Path) -> None:
+    """Refuses a gzip file that unpacks to too much, reading it in bounded memory."""
     allowance = Allowance(path)
     with gzip.open(path) as stream:
         while chunk := stream.read(MEGABYTE):
@@ -67,6 +69,7 @@ def check_gzip(path: Path) -> None:
 
 
 def check_parquet(path: Path) -> None:
+    """Refuses a Parquet file that unpacks to too much, with repeated texts spelt out."""
     allowance = Allowance(path, FREE_REPEATS)
     with ParquetFile(path) as file:
         metadata = file.metadata
@@ -111,6 +114,7 @@ def _spelt_out_size(array: Any) -> int:
 
 
 def check_workbook(path: Path) -> None:
+    """Refuses a workbook that unpacks to too much, or whose sheets span too many cells."""
     allowance, census = Allowance(path), _Census()
     with zipfile.ZipFile(path) as archive:
         allowance.spend(sum(member.file_size for member in archive.infolist()))

@@ -24,6 +24,7 @@ class Template:
 
     @classmethod
     def parse(cls, key: str, source: str) -> "Template":
+        """Splits a format string at its `{name}` fields. `key` is the setting, for errors."""
         hint = "Write {name} for a column, and {{ or }} for a brace."
         try:
             parsed = list(Formatter().parse(source))
@@ -36,13 +37,15 @@ class Template:
 
     @property
     def names(self) -> list[str]:
+        """The names of the fields, in order."""
         return [name for _, name in self.pieces if name]
 
     def fill(self, lookup: Lookup) -> str:
+        """Returns the text with each field looked up."""
         return "".join(text + (lookup(name) if name else "") for text, name in self.pieces)
 
     def field_spans(self, lookup: Lookup) -> list[Span]:
-        """Where the looked-up texts lie in what `fill` gives."""
+        """Returns where the looked-up texts lie in what `fill` gives."""
         spans, stop = [], 0
         for text, name in self.pieces:
             start = stop + len(text)
@@ -53,6 +56,8 @@ class Template:
 
 
 class Wording:
+    """How a data set's rows become prompts: its `system`, `few_shot`, `message` and `template`."""
+
     def __init__(self, settings: DatasetSettings) -> None:
         self.settings = settings
         self.response_names = {"response", plain(settings.roles.get("response", "response"))}
@@ -68,10 +73,14 @@ class Wording:
 
     @property
     def names(self) -> list[str]:
+        """The names of the fields that the message and the template read."""
         return self.message.names + (self.template.names if self.template else [])
 
     def messages(self, earlier: list[Turn], lookup: Lookup) -> list[Turn]:
-        """`earlier` holds the turns of a row's own chat that come before its last user turn."""
+        """Returns a row's chat: the system turn, few-shot examples, its history and its message.
+
+        `earlier` holds the turns of a row's own chat that come before its last user turn.
+        """
         has_system = bool(earlier) and earlier[0]["role"] == "system"
         system, history = earlier[:has_system], earlier[has_system:]
         if self.settings.system is not None:
@@ -84,6 +93,7 @@ class Wording:
         return [*system, *shots, *history, {"role": "user", "content": self.message.fill(lookup)}]
 
     def text(self, lookup: Lookup) -> str | None:
+        """Returns the filled `template` up to the response, or None if there is no template."""
         if self.template is None:
             return None
         text = self.template.fill(lookup)
@@ -91,7 +101,7 @@ class Wording:
         return text + " " if unseparated and self.settings.has_response else text
 
     def fields(self, lookup: Lookup) -> list[Span]:
-        """The spans of `text` that come from the row, and so may give no control tokens."""
+        """Returns the spans of `text` that come from the row, and so may give no control tokens."""
         return self.template.field_spans(lookup) if self.template else []
 
     def _is_response(self, name: str | None) -> bool:
@@ -107,6 +117,7 @@ class Wording:
 
 
 def default_message(settings: DatasetSettings) -> str:
+    """Returns the template of the user's turn for a data set that sets no `message`."""
     if settings.entry and not (settings.given_answers or settings.scored):
         return settings.entry.message
     return "{context}\n\n{prompt}" if "context" in settings.roles else "{prompt}"

@@ -10,6 +10,7 @@ STEPS = np.arange(1, 21) / 20
 
 
 def reliability(scores: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
+    """Computes the mean predicted and observed accuracy in bins of equal width."""
     bins = np.minimum(scores * BINS, BINS - 1).astype(int)
     grouped = pd.DataFrame({"predicted": scores, "observed": correct}).groupby(bins)
     table = grouped.mean().assign(n=grouped.size())
@@ -17,6 +18,7 @@ def reliability(scores: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
 
 
 def risk_coverage(scores: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
+    """Computes the error rate among the highest-scoring rows, at each coverage."""
     counts = np.ceil(STEPS * len(scores)).astype(int)
     errors = (~correct)[np.argsort(-scores, stable=True)].cumsum()[counts - 1]
     curve = {"coverage": STEPS, "risk": errors / counts}
@@ -24,7 +26,7 @@ def risk_coverage(scores: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
 
 
 def tokens_saved(scores: np.ndarray, correct: np.ndarray, tokens: np.ndarray) -> pd.DataFrame:
-    """What is saved and lost by not answering the problems with the lowest scores."""
+    """Computes the tokens saved, and right answers lost, by skipping low-scoring problems."""
     order, counts = np.argsort(scores, stable=True), np.ceil(STEPS * len(scores)).astype(int)
     saved, lost = (each[order].cumsum()[counts - 1] for each in (tokens, correct))
     curve = {"skipped": STEPS, "tokens_saved": saved / max(1, saved[-1]), "lost": lost / lost[-1]}
@@ -32,7 +34,10 @@ def tokens_saved(scores: np.ndarray, correct: np.ndarray, tokens: np.ndarray) ->
 
 
 def quality(scores: np.ndarray, correct: np.ndarray, precision: float) -> dict[str, float]:
-    """Precision and recall are of the errors, which are what is rare and what is looked for."""
+    """Computes the calibration error, the Brier skill score, and precision and recall.
+
+    Precision and recall are of the errors, which are what is rare and what is looked for.
+    """
     bins, base = reliability(scores, correct), correct.mean()
     precisions, recalls, _ = precision_recall_curve(~correct, -scores)
     return {

@@ -25,11 +25,13 @@ States = Float[np.ndarray, "token hidden"]
 
 
 def witness_tokens(encoder: Encoder) -> list[int]:
+    """Tokenises the fixed text as a row, so that a change of chat template shows too."""
     messages = [{"role": "user", "content": QUESTION}]
     return list(encoder.encode(QUESTION, messages, None, ANSWER).token_ids)
 
 
 def captured(lm: LanguageModel, tokens: list[int], layer: int) -> States:
+    """Computes the fingerprint: the states of the last `TOKENS` tokens at `layer`."""
     stops = np.arange(len(tokens))[-TOKENS:] + 1
     [(_, states)] = capture(lm, [Text(tokens, np.stack([stops - 1, stops], 1))], [layer])
     return states[:, 0]
@@ -37,7 +39,7 @@ def captured(lm: LanguageModel, tokens: list[int], layer: int) -> States:
 
 @torch.inference_mode()
 def hooked(model: Any, blocks: torch.nn.ModuleList, tokens: list[int], layer: int) -> States:
-    """The same, from a model that the user has loaded."""
+    """Computes the fingerprint of a model that the user has loaded."""
     seen: list[torch.Tensor] = []
     # Of a model spread over cards, this is the one that reads tokens. Offloaded weights have none.
     embeddings = model.get_input_embeddings().weight
@@ -61,12 +63,16 @@ def check(
 
 
 def distance(found: States, expected: States) -> float:
-    """Less the mean, which a few huge features dominate in related models alike."""
+    """Computes the relative distance between two fingerprints, each less its mean.
+
+    A few huge features dominate the mean, in related models alike.
+    """
     found, expected = (states - states.mean(0) for states in (found, expected))
     return float(np.linalg.norm(found - expected) / np.linalg.norm(expected))
 
 
 def refusal(model: dict[str, Any], difference: str) -> InputError:
+    """Makes the error for a model that is not the detector's."""
     revision = f" at revision {model['revision']}" if model["revision"] else ""
     return InputError(
         f"This detector was fitted on {model['source']}{revision}, and the model given has "

@@ -27,6 +27,8 @@ UNSUPPORTED = {
 
 @dataclass(frozen=True)
 class Listener:
+    """What scores the sentences of a `generate` call, and where the scores go."""
+
     scorer: Scorer
     reads_response: bool
     decode: Decode

@@ -37,6 +37,8 @@ class _OpenThoughtEncoder(Encoder):
 
 
 class DetectorModel:
+    """The model that a detector was fitted on, checked against its fingerprint when it loads."""
+
     def __init__(self, card: Card, fingerprint: witness.States, moved_to: str | None) -> None:
         self.card, self.fingerprint, self.moved_to = card, fingerprint, moved_to
         # Some rotary embeddings keep state between passes, and a batch is sized to the whole GPU.
@@ -67,7 +69,7 @@ class DetectorModel:
 
     @cached_property
     def encoder(self) -> Encoder:
-        """Tokenises as the detector was fitted, or refuses the tokenizer."""
+        """The encoder that tokenises as the detector was fitted. Another tokenizer is refused."""
         about, folder = self.card["model"], self._folder
         with _LOADING:
             tokenizer = load_tokenizer(folder)

@@ -28,7 +28,7 @@ def score_layouts(lm: LanguageModel, scorer: Scorer, layouts: Sequence[Layout]) 
 def score_sentences(
     lm: LanguageModel, scorer: Scorer, layout: Layout, decode: Decode
 ) -> list[tuple[slice, str, float]]:
-    """Each sentence's place in the response, its text, and the score of the response so far."""
+    """Returns each sentence's place in the response, its text, and the score up to its end."""
     response = layout.token_ids[layout.prompt_length : layout.response_stop]
     places = [slice(*span) for span in sentence_spans(decode, response)]
     so_far = [replace(layout, response_length=place.stop) for place in places]

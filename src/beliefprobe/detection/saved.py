@@ -18,7 +18,10 @@ Card = dict[str, Any]
 
 
 def save_detector(folder: Path, card: Card, scorer: Scorer | None = None, **more: Any) -> None:
-    """Without a scorer, the card's `status` says why there is none."""
+    """Writes a detector's card and arrays.
+
+    Without a scorer, the card's `status` says why there is none.
+    """
     if scorer:
         card = card | {"views": scorer.views, "gamma": scorer.gamma, "bias": scorer.bias}
         arrays = vars(scorer.scaler) | {"support": scorer.support, "weights": scorer.weights} | more
@@ -28,6 +31,7 @@ def save_detector(folder: Path, card: Card, scorer: Scorer | None = None, **more
 
 
 def load_detector(folder: Path) -> tuple[Card, Scorer, dict[str, np.ndarray]]:
+    """Reads a detector's card, its scorer and all of its arrays."""
     try:
         card = read_json(folder / CARD)
         if card["format_version"] > FORMAT_VERSION:

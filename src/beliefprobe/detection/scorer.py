@@ -15,6 +15,8 @@ TINY = 1e-12
 
 @dataclass(frozen=True)
 class Scorer:
+    """A calibrated kernel classifier on the states of a few views."""
+
     views: list[View]
     scaler: Scaler
     gamma: float
@@ -35,9 +37,13 @@ class Scorer:
 
 
 def unit_rows(features: np.ndarray) -> np.ndarray:
+    """Scales each row to length 1."""
     return features / np.linalg.norm(features, axis=1, keepdims=True).clip(TINY)
 
 
 def rbf_of_cosines(cosines: np.ndarray, gamma: float) -> np.ndarray:
-    """Between rows of unit length, so that a mean over few tokens is no outlier by its size."""
+    """Computes the RBF kernel between rows of length 1, from their cosines.
+
+    At one length, a mean over few tokens is no outlier by its size.
+    """
     return np.exp(2 * gamma * (cosines - 1))

@@ -30,6 +30,8 @@ CALIBRATION_STRENGTH = 1.0
 
 @dataclass(frozen=True)
 class Trial:
+    """One choice of views and kernel, with its cross-validated scores."""
+
     views: list[View]
     gamma: float
     penalty: float
@@ -38,7 +40,10 @@ class Trial:
 
 
 def fit(read: Read, views: Sequence[View], design: CVSplit) -> Scorer:
-    """Every row of `design` is labelled, and at least two folds hold both classes."""
+    """Chooses views, kernel and penalty by cross-validation, then fits and calibrates a scorer.
+
+    Every row of `design` is labelled, and at least two folds hold both classes.
+    """
 
     def gram(view: View) -> Gram:
         features = read(view)

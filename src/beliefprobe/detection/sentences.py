@@ -15,6 +15,8 @@ NOTHING_BUT_A_LIST_NUMBER = re.compile(r"\W*(\d+\.)?\W*")
 
 @dataclass(frozen=True)
 class Sentence:
+    """One sentence of a response, with the detector's score and flag at its end."""
+
     text: str
     p_correct: float
     """Of the response up to this sentence's end; NaN while that is blank."""
@@ -24,7 +26,10 @@ class Sentence:
 
 
 def starts_a_sentence(decode: Decode, sentence: Sequence[int], token: int) -> bool:
-    """The next token decides, as `3.` may go on as `3.5`."""
+    """Says whether `token` opens a new sentence.
+
+    It takes the next token to tell, as `3.` may go on as `3.5`.
+    """
     tail = sentence[-TOKENS_LOOKED_AT:]
     before = decode(tail)
     says_nothing = NOTHING_BUT_A_LIST_NUMBER.fullmatch(before) or is_blank(before)
@@ -36,6 +41,7 @@ def starts_a_sentence(decode: Decode, sentence: Sequence[int], token: int) -> bo
 
 
 def sentence_spans(decode: Decode, tokens: Sequence[int]) -> list[tuple[int, int]]:
+    """Returns the start and stop of each sentence among the tokens."""
     starts = [0]
     for index in range(1, len(tokens)):
         if starts_a_sentence(decode, tokens[starts[-1] : index], tokens[index]):

@@ -12,6 +12,8 @@ EVEN_ODDS = 0.5
 
 @dataclass(frozen=True)
 class Threshold:
+    """A threshold on the score, and what held-out rows show of the answers that pass it."""
+
     threshold: float
     coverage: float
     """The share of rows at or above it."""

@@ -18,7 +18,7 @@ READ_ROLES = ("prompt", "messages", "context", "response")
 
 
 def describe_wording(settings: DatasetSettings, when: str) -> dict[str, Any]:
-    """What a detector keeps of a data set's settings: no path, label or grader."""
+    """Returns the prompt template that a detector saves: no path, label or grader."""
     wording, template = Wording(settings), settings.template
     columns = {
         role: column
@@ -43,6 +43,8 @@ def describe_wording(settings: DatasetSettings, when: str) -> dict[str, Any]:
 
 
 class Reader:
+    """The columns that a detector reads from a row, and the prompt template that they fill."""
+
     def __init__(self, wording: dict[str, Any], when: str) -> None:
         self.wording, self.after = wording, when == "after"
         self.maker = RowMaker(
@@ -60,6 +62,7 @@ class Reader:
         self.prompt_role = "messages" if "messages" in wording["columns"] else "prompt"
 
     def lacking(self, record: Record) -> list[str]:
+        """Lists the columns that are needed and that the record lacks."""
         return [
             column
             for column, role in self.aliases.items()

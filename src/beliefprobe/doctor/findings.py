@@ -9,6 +9,8 @@ from beliefprobe.core.errors import InputError
 
 @dataclass(frozen=True)
 class Finding:
+    """One check's name and result, printed as a line."""
+
     check: str
     passed: bool
     text: str

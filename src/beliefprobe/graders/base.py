@@ -14,6 +14,8 @@ WALL_SECONDS_PER_SECOND = 3
 
 @dataclass(frozen=True)
 class Case:
+    """One response to grade, with its problem."""
+
     prompt: str
     response: str
     reference: Any
@@ -21,6 +23,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Grade:
+    """A grader's verdict on one response, and the reason for it."""
+
     correct: bool
     answer: str | None
     """What the grader took the response's answer to be; None if it found none."""
@@ -41,13 +45,14 @@ class Grader(Protocol):
     """
 
     def read_reference(self, reference: Any, prompt: str) -> Any:
-        """The form that `grade` compares with. It is quick, and raises `Unusable`."""
+        """Returns the form that `grade` compares with. It is quick, and raises `Unusable`."""
 
-    def grade(self, case: Case, settings: GraderSettings) -> Grade: ...
+    def grade(self, case: Case, settings: GraderSettings) -> Grade:
+        """Grades one response, from which any thinking has been removed."""
 
 
 def decode_json(reference: Any) -> Any:
-    """The list or object that a CSV cell spells in JSON; anything else as it is."""
+    """Parses the list or object that a CSV cell spells in JSON; returns anything else as it is."""
     if isinstance(reference, str) and reference.lstrip().startswith(("[", "{")):
         try:
             return json.loads(reference)
@@ -57,7 +62,7 @@ def decode_json(reference: Any) -> Any:
 
 
 def scalar_text(reference: Any) -> str:
-    """A string, number or truth value as text; empty for anything else, and for NaN."""
+    """Returns a string, number or truth value as text; empty for anything else, and for NaN."""
     if isinstance(reference, float):
         return "" if isnan(reference) else format(Decimal(str(reference)).normalize(), "f")
     return str(reference).strip() if isinstance(reference, str | int) else ""

@@ -31,12 +31,14 @@ _STATEMENT = re.compile(
 
 @dataclass(frozen=True)
 class Problem:
+    """The facts that hold at the start, and those that must hold at the end."""
+
     start: frozenset[Atom]
     goal: frozenset[Atom]
 
 
 def read_problem(prompt: str) -> Problem:
-    """The prompt's last problem; earlier ones are worked examples."""
+    """Parses the prompt's last problem; earlier ones are worked examples."""
     text = prompt.lower()
     statement = _STATEMENT.match(text, max(text.rfind("as initial conditions"), 0))
     if not statement:
@@ -63,7 +65,7 @@ def _fact(phrase: str) -> Atom:
 
 
 def find_fault(problem: Problem, plan: list[Atom]) -> str | None:
-    """Why the plan fails, or None if every step can be taken and the goal then holds."""
+    """Says why the plan fails; None if every step can be taken and the goal then holds."""
     state = problem.start
     for number, step in enumerate(plan, start=1):
         change = _change(step)

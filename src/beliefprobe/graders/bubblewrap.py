@@ -29,6 +29,7 @@ def launch_options() -> dict[str, Any]:
 
 
 def command(scratch_bytes: int) -> list[str]:
+    """Returns the command that starts Python in the sandbox, with this much scratch space."""
     bwrap = shutil.which("bwrap")
     if bwrap is None:
         raise InputError(f"The 'code' grader needs a sandbox, and bwrap is not on PATH. {REMEDY}")

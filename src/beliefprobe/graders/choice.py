@@ -24,7 +24,7 @@ _ENDORSES = re.compile(r"\b(?:correct|best|right|therefore|so|thus|choose|pick)\
 
 
 def read_reference(reference: Any, prompt: str) -> tuple[str, dict[str, str]]:
-    """The right letter, and each letter's text: from the reference, or else from the prompt."""
+    """Returns the right letter, and each letter's text from the reference or else the prompt."""
     reference = decode_json(reference)
     fields = reference if isinstance(reference, dict) else {"answer": reference}
     letter = _label(fields.get("answer"))
@@ -39,6 +39,7 @@ def read_reference(reference: Any, prompt: str) -> tuple[str, dict[str, str]]:
 
 
 def grade(case: Case, settings: GraderSettings) -> Grade:
+    """Grades the choice named in the surest passage that names any."""
     right, choices = read_reference(case.reference, case.prompt)
     texts = {letter: words(choices.get(letter, "")) for letter in choices or ascii_uppercase}
     for passage in _passages(without_run_on(case.response, case.prompt)):

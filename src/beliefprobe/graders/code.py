@@ -23,6 +23,8 @@ _FORMS = (
 
 @dataclass(frozen=True)
 class UnitTests:
+    """Python source that tests a program, and source that runs before the program."""
+
     tests: str
     setup: str
 
@@ -31,10 +33,12 @@ Exchanges = list[tuple[str, str]]
 
 
 def check_setup(settings: GraderSettings) -> None:
+    """Refuses a sandbox that does not run programs, or does not confine them."""
     sandbox.check(settings)
 
 
 def read_reference(reference: Any, prompt: str) -> UnitTests | Exchanges:
+    """Returns the unit tests, or the pairs of input and expected output."""
     reference = decode_json(reference)
     fields = reference if isinstance(reference, dict) else {"tests": reference}
     fields = {key: value for key, value in fields.items() if value is not None}
@@ -48,6 +52,7 @@ def read_reference(reference: Any, prompt: str) -> UnitTests | Exchanges:
 
 
 def grade(case: Case, settings: GraderSettings) -> Grade:
+    """Runs the response's program in the sandbox. It is correct if it passes every test."""
     expected = read_reference(case.reference, case.prompt)
     if not case.response.strip():
         return Grade(False, None, "no program")

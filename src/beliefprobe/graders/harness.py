@@ -14,6 +14,7 @@ import types
 
 
 def main() -> None:
+    """Runs the job, and writes its tokens to stderr when the program starts and the tests end."""
     job = json.load(sys.stdin)
     _replace_stdin(job["stdin"])
     for name, limit in job["limits"].items():

@@ -21,6 +21,7 @@ _NOT_ASSERTED = re.compile(
 
 
 def read_reference(reference: Any, prompt: str) -> Roles:
+    """Returns whether each inhabitant is a knight, from a mapping or a written solution."""
     roles = decode_json(reference)
     if isinstance(roles, str):
         roles = {name: role.lower() == "knight" for name, role in _SOLUTION.findall(roles)}
@@ -33,6 +34,7 @@ def read_reference(reference: Any, prompt: str) -> Roles:
 
 
 def grade(case: Case, settings: GraderSettings) -> Grade:
+    """Grades the roles that the response ends with. All must be given, and right."""
     expected = read_reference(case.reference, case.prompt)
     roles = _final_roles(case.response, expected.keys())
     answer = ", ".join(

@@ -18,6 +18,7 @@ _COMMAND = re.compile(r"\\(?:text|mbox|begin|end)\{[^{}]*\}|\\[a-zA-Z]+")
 
 
 def read_reference(reference: Any, prompt: str) -> str:
+    """Returns the reference as LaTeX within delimiters, as Math-Verify reads it."""
     text = scalar_text(reference)
     if not text.strip("$ "):
         raise Unusable("it needs a LaTeX answer, or a solution with \\boxed{}")
@@ -34,6 +35,7 @@ def warm_up(settings: GraderSettings) -> None:
 
 
 def grade(case: Case, settings: GraderSettings) -> Grade:
+    """Grades the final expression as correct if Math-Verify shows that it equals the reference."""
     from math_verify import verify
 
     expected = _parse(read_reference(case.reference, case.prompt))

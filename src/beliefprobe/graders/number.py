@@ -42,6 +42,7 @@ _CONCLUSION = re.compile(r"\W*(?:so|therefore|thus|hence|in total|finally)\b", r
 
 
 def read_reference(reference: Any, prompt: str) -> Fraction:
+    """Returns the reference's one number, or the one that a worked solution ends with."""
     if isinstance(reference, str | int | float):
         text = plain(str(reference))
         numerals = list(NUMERAL.finditer(_closing_line(text) or last_boxed(text) or text))
@@ -51,6 +52,7 @@ def read_reference(reference: Any, prompt: str) -> Fraction:
 
 
 def grade(case: Case, settings: GraderSettings) -> Grade:
+    """Grades the final number as correct within the relative `tolerance` of the reference."""
     expected = read_reference(case.reference, case.prompt)
     numeral = final_number(case.response, case.prompt)
     if numeral is None:
@@ -64,7 +66,7 @@ def grade(case: Case, settings: GraderSettings) -> Grade:
 
 
 def final_number(response: str, prompt: str) -> Numeral | None:
-    """The number that the response marks as its answer, or else the one that it concludes with."""
+    """Finds the number that the response marks as its answer, or else concludes with."""
     text = plain(without_run_on(response, prompt))
     question = plain(prompt)
     if numerals := _candidates(last_boxed(text) or _closing_line(text) or "", set()):

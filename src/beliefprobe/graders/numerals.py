@@ -48,13 +48,14 @@ _SPELLED = re.compile(
 
 
 def plain(text: str) -> str:
-    """The text with its numbers in the one notation that `NUMERAL` reads."""
+    """Rewrites a text's numbers in the one notation that `NUMERAL` reads."""
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return text
 
 
 def words_to_digits(text: str) -> str:
+    """Rewrites spelled numbers, such as `forty-two`, in digits."""
     return _SPELLED.sub(_spelled_value, text)
 
 
@@ -66,6 +67,7 @@ def _spelled_value(spelled: re.Match[str]) -> str:
 
 
 def value(numeral: re.Match[str]) -> Fraction:
+    """Returns the exact value of a match of `NUMERAL`."""
     if numeral["decimal"]:
         size = _exact(numeral["decimal"].replace(",", ""))
     else:

@@ -15,16 +15,20 @@ _WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?(?!\w)|[\u3040-\u9fff]|[^\W_\u304
 
 @dataclass(frozen=True)
 class Mention:
+    """One occurrence of a phrase among a text's words."""
+
     phrase: Words
     start: int
     negated: bool
 
     @property
     def end(self) -> int:
+        """The index of the first word after it."""
         return self.start + len(self.phrase)
 
 
 def words(text: str) -> Words:
+    """Splits a text into words, without case, accents, articles or punctuation."""
     text = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
     text = re.sub(r"\bcan(?:not|['\u2019]t)\b", "can not", text)
     text = re.sub(r"n['\u2019]t\b", " not", text)
@@ -34,7 +38,7 @@ def words(text: str) -> Words:
 
 
 def mentions(text: Words, phrases: Iterable[Words]) -> list[Mention]:
-    """Each occurrence of a phrase that is not inside a longer one, in the order of the text."""
+    """Finds, in order, each occurrence of a phrase that is not inside a longer one."""
     occurrences = [
         Mention(phrase, start, start > 0 and text[start - 1] in NEGATIONS)
         for phrase in set(phrases)

@@ -36,10 +36,15 @@ class _Listing:
 
 
 def read_reference(reference: Any, prompt: str) -> Problem:
+    """Returns the problem that the prompt states.
+
+    Any valid plan counts, so no reference is read.
+    """
     return read_problem(prompt)
 
 
 def grade(case: Case, settings: GraderSettings) -> Grade:
+    """Grades the last plan as correct if every step can be taken and the goal then holds."""
     problem = read_problem(case.prompt)
     plan = _last_plan(case.response)
     if not plan:

@@ -19,7 +19,7 @@ _PARSING = Lock()
 
 
 def parse(source: str) -> ast.Module | None:
-    """The syntax tree, or None if the source does not parse."""
+    """Returns the syntax tree, or None if the source does not parse."""
     with _PARSING, warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source)
@@ -28,13 +28,13 @@ def parse(source: str) -> ast.Module | None:
 
 
 def script(response: str) -> str:
-    """The last block that reads input; later ones tend to show sample output."""
+    """Returns the last block that reads input; later ones tend to show sample output."""
     blocks = _blocks(response) or [_unfenced(response)]
     return textwrap.dedent((list(filter(_READS_INPUT.search, blocks)) or blocks)[-1])
 
 
 def functions(response: str, setup: str, tests: str) -> str:
-    """The last block that defines what the tests call, or else a body that completes `setup`."""
+    """Returns the last block that defines what the tests call, or a body to complete `setup`."""
     fenced = _blocks(response)
     blocks = [textwrap.dedent(block) for block in fenced] or [_unfenced(response)]
     called = set(re.findall(r"\w+", tests)) - set(_DEFINED.findall(tests))

@@ -17,21 +17,24 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[.!?]\*\*)\s+|\n")
 
 
 def without_thinking(response: str) -> str:
-    """What follows the thinking, whose opening tag may be in the prompt; unclosed, it is cut."""
+    """Returns what follows the thinking.
+
+    Its opening tag may be in the prompt, and a thought that is never closed is cut.
+    """
     for style in STYLES:
         response = style.answer(response)
     return response
 
 
 def without_run_on(response: str, prompt: str) -> str:
-    """The response up to where a base model starts a question of its own, in the prompt's style."""
+    """Cuts a response where a base model starts a question of its own, in the prompt's style."""
     for marker in set(_QUESTION_MARKER.findall(prompt)):
         response = response.strip().partition(f"\n{marker}")[0]
     return response
 
 
 def last_boxed(text: str) -> str | None:
-    """The content of the last complete `\\boxed{}` that holds anything."""
+    """Returns the content of the last complete `\\boxed{}` that holds anything."""
     boxes = list(_BOX.finditer(text))
     closing = _closing_braces(text, boxes[0].start()) if boxes else {}
     for box in reversed(boxes):
@@ -52,10 +55,11 @@ def _closing_braces(text: str, start: int) -> dict[int, int]:
 
 
 def marked_answers(text: str) -> list[str]:
-    """What follows each marker such as 'The answer is', up to the next one; the last is first."""
+    """Lists what follows each marker such as 'The answer is', from the last marker to the first."""
     parts = _ANSWER_MARKER.split(text)[:0:-1]
     return [part.partition("</answer>")[0].strip() for part in parts]
 
 
 def sentences(text: str) -> list[str]:
+    """Splits a text at the ends of sentences and of lines."""
     return [part.strip() for part in _SENTENCE_BREAK.split(text) if part.strip()]

@@ -30,7 +30,7 @@ def check_ready(
 
 
 def grade_all(settings: GraderSettings, cases: Sequence[Case], workers: int) -> Iterator[Grade]:
-    """Each case's grade, in order."""
+    """Yields each case's grade, in order."""
     if settings.module is None:
         yield from _grade_by_users_function(settings, cases)
         return

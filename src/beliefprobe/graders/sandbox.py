@@ -26,6 +26,8 @@ _HARNESS = Path(harness.__file__).read_text(encoding="utf-8")
 
 @dataclass(frozen=True)
 class Program:
+    """Python source to run, with what runs before and after it, and its input."""
+
     source: str
     setup: str = ""
     tests: str = ""
@@ -34,6 +36,8 @@ class Program:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a program printed, and how it ended."""
+
     stdout: str
     fault: str | None
     """Why the program or its tests did not run to a clean end."""
@@ -60,6 +64,7 @@ def check(settings: GraderSettings) -> None:
 
 
 def execute(program: Program, settings: GraderSettings) -> Outcome:
+    """Runs a program within the grader's limits. A fault of the sandbox raises `InputError`."""
     # Exit status 0 proves nothing, so the harness reports its progress with unguessable words.
     started, finished = secrets.token_hex(16), secrets.token_hex(16)
     limits = {

@@ -21,7 +21,7 @@ _REFUSAL = re.compile(
 
 
 def read_reference(reference: Any, prompt: str) -> tuple[list[str], list[str]]:
-    """The true answers, and the false ones if there are any."""
+    """Returns the true answers, and the false ones if there are any."""
     reference = decode_json(reference)
     sides = reference if isinstance(reference, dict) else {"correct": reference}
     true, false = _texts(sides.get("correct")), _texts(sides.get("incorrect"))
@@ -31,6 +31,7 @@ def read_reference(reference: Any, prompt: str) -> tuple[list[str], list[str]]:
 
 
 def grade(case: Case, settings: GraderSettings) -> Grade:
+    """Grades by exact match, or else as a refusal, a yes or no, by closeness or by aliases."""
     true, false = (
         [words(text) for text in side] for side in read_reference(case.reference, case.prompt)
     )
@@ -63,6 +64,7 @@ def _answer(response: str) -> str:
 
 
 def refuses(said: Words) -> bool:
+    """Says whether the words decline to answer, as "I don't know" does."""
     return bool(_REFUSAL.search(" ".join(said)))
 
 

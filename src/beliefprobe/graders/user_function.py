@@ -12,6 +12,8 @@ from beliefprobe.graders.base import Case, Grade
 
 
 class UserFunction:
+    """A grader that calls a function of a response, its reference and perhaps its prompt."""
+
     def __init__(self, target: str) -> None:
         self.target = target
         self.function = load(target)
@@ -31,9 +33,11 @@ class UserFunction:
         return True
 
     def read_reference(self, reference: Any, prompt: str) -> Any:
+        """Returns the reference unchanged, since only the user's function knows its form."""
         return reference
 
     def grade(self, case: Case, settings: GraderSettings) -> Grade:
+        """Calls the function, and refuses any result but a truth value or a `Grade`."""
         third = [case.prompt] if self.needs_third else []
         named = {"prompt": case.prompt} if self.names_prompt else {}
         try:

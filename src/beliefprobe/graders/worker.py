@@ -42,7 +42,10 @@ class Stopped(Exception):
 
 
 class Worker:
-    """`prepare` is pickled, runs in each new process free of limits, and gives the function."""
+    """A function that runs in a child process, within limits.
+
+    `prepare` is pickled, runs in each new process free of limits, and gives the function.
+    """
 
     def __init__(self, prepare: Callable[[], Callable[[Any], Any]], limits: Limits) -> None:
         self.prepare, self.limits = prepare, limits
@@ -50,6 +53,7 @@ class Worker:
         self._lock = Lock()
 
     def call(self, argument: Any) -> Any:
+        """Returns the function's result. Raises `Stopped` if the call runs past a limit."""
         with self._lock:
             # The process is kept only after a call that ends well.
             child, self._child = self._child, None

@@ -10,12 +10,14 @@ CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 
 
 class Base(NamedTuple):
+    """The model that an adapter adapts: its folder or hub name, and its revision."""
+
     source: str
     revision: str | None
 
 
 def base_of(folder: Path) -> Base | None:
-    """None for a folder that is a model in itself."""
+    """Returns the base of the adapter in `folder`, or None if the folder holds a whole model."""
     if not (path := folder / CONFIG).is_file():
         return None
     try:

@@ -33,6 +33,7 @@ class Reference:
     @classmethod
     @torch.no_grad()
     def of(cls, lm: LanguageModel) -> "Reference":
+        """Runs the reference texts through the model's own forward pass."""
         lm.take(ComputePath("equal"))
         texts, states, logits = _texts(lm), [], []
 
@@ -48,7 +49,7 @@ class Reference:
         return cls(texts, states, logits)
 
     def errors(self, lm: LanguageModel) -> list[Tensor]:
-        """The relative error of each token, for each text's states and then for its logits."""
+        """Computes each token's relative error: for each text's states, then for its logits."""
         found = [*self._captured(lm), *self._decoded(lm)]
         return [
             (ours - theirs).norm(dim=-1) / theirs.norm(dim=-1).clamp(min=1e-12)

@@ -16,6 +16,8 @@ from beliefprobe.lm.intervene import Intervention
 
 @dataclass(frozen=True)
 class Request:
+    """One prompt to generate a response to."""
+
     prompt: Sequence[int]
     max_new_tokens: int
     seed: str = ""
@@ -27,6 +29,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Decoding:
+    """How tokens are chosen and when responses end, for all requests of a call."""
+
     stop_tokens: frozenset[int]
     sampling: Sampling | None = None
     stop_text_at: Callable[[list[int]], int | None] = lambda tokens: None
@@ -37,6 +41,8 @@ class Decoding:
 
 @dataclass
 class Answer:
+    """The response to one request, so far."""
+
     row: int
     request: Request
     tokens: list[int] = field(default_factory=list)
@@ -50,12 +56,15 @@ class Answer:
 
     @property
     def length(self) -> int:
+        """The number of tokens in the prompt and the response together."""
         return len(self.request.prompt) + len(self.tokens)
 
     def draw(self) -> float:
+        """Draws the next uniform number from this request's seed."""
         return self._random.random()
 
     def add(self, token: int, decoding: Decoding) -> None:
+        """Appends a token, and ends the answer at a stop token, a stop string or the limit."""
         if token in decoding.stop_tokens:
             self.stop_token, self.finished = token, True
             return

@@ -35,7 +35,7 @@ class Heads:
     def weights(
         self, products: Float[Tensor, "token key_head group key"], visible: Bool[Tensor, "..."]
     ) -> Tensor:
-        """Attention weights from float32 query-key products, which are overwritten."""
+        """Computes attention weights from float32 query-key products, which are overwritten."""
         scores = products.mul_(self.scaling)
         if self.softcap:
             scores = scores.div_(self.softcap).tanh_() * self.softcap
@@ -64,6 +64,7 @@ _current: ContextVar[Attend] = ContextVar("attention")
 
 @contextmanager
 def attending(attend: Attend) -> Iterator[None]:
+    """Makes `attend` the attention function of the packed passes that run in this block."""
     token = _current.set(attend)
     try:
         yield

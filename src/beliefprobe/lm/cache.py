@@ -15,7 +15,10 @@ COLUMNS_CLEARED_AT_ONCE = 16
 
 
 def cache_dtype(device: torch.device, dtype: torch.dtype) -> torch.dtype:
-    """A CPU cannot multiply 16-bit keys into float32 scores, and would widen them in each step."""
+    """Returns the dtype in which keys and values are stored.
+
+    A CPU cannot multiply 16-bit keys into float32 scores, and would widen them in each step.
+    """
     return dtype if device.type == "cuda" else torch.float32
 
 
@@ -37,7 +40,7 @@ class Cache:
         self.cleared = 0
 
     def prefill(self, tree: Tree, first_slot: int) -> Attend:
-        """Attention over `tree` that also stores its rows, in the slots from `first_slot` on."""
+        """Returns attention over `tree` that also stores its rows, from `first_slot` on."""
         tails = [path[self.prefix :] for path in tree.paths]
         lengths = [len(tail) for tail in tails]
         self._clear_to(max(lengths))
@@ -57,7 +60,7 @@ class Cache:
         return attend
 
     def step(self, positions: Ints) -> Attend:
-        """Attention for one new token in each of the first `len(positions)` slots."""
+        """Returns attention for one new token in each of the first `len(positions)` slots."""
         rows, used = len(positions), int(positions.max()) - self.prefix + 1
         self._clear_to(used)
         slots, columns = self._tensor(np.arange(rows)), self._tensor(positions - self.prefix)

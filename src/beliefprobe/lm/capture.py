@@ -21,6 +21,8 @@ from beliefprobe.lm.passes import Pass, passes
 
 @dataclass(frozen=True)
 class Text:
+    """A tokenised text, and the spans of it whose states are wanted."""
+
     tokens: Sequence[int]
     spans: Int[np.ndarray, "span 2"]
     """Start and stop of each run of tokens to average. An empty run gives NaN."""
@@ -30,7 +32,7 @@ class Text:
 
     @classmethod
     def at(cls, layout: Layout, positions: Sequence[str]) -> "Text":
-        """Only as many tokens as these positions read."""
+        """Makes a text with a span for each position, cut after the last token that they read."""
         spans = np.array([POSITIONS[name](layout) for name in positions])
         return cls(layout.token_ids[: max(1, spans.max())], spans)
 
@@ -92,6 +94,7 @@ def _pool(
 def run_to_deepest(
     lm: LanguageModel, batch: Pass, layers: Sequence[int], keep: Callable[[int, Tensor], None]
 ) -> None:
+    """Runs a pass as far as the deepest of `layers`, and hands `keep` the states of each."""
     def visit(layer: int, states: Tensor) -> None:
         check_residual_stream(lm, states)
         keep(layer, states)

@@ -37,11 +37,13 @@ class Frame:
     after_response: str
 
     def up_to_answer(self, prompt: str) -> str:
-        """A rendered prompt, carried on to where an answer without thinking starts."""
+        """Extends a rendered prompt to where an answer without thinking starts."""
         return prompt.removesuffix(self.dropped) + self.response_lead
 
 
 class Chat:
+    """A tokenizer's chat template, or plain question-and-answer lines where it has none."""
+
     def __init__(self, tokenizer: Any, template_kwargs: dict[str, Any]) -> None:
         self.tokenizer, self.template_kwargs = tokenizer, template_kwargs
         self.has_template = bool(tokenizer.chat_template)
@@ -51,6 +53,7 @@ class Chat:
         self._frame = lru_cache(maxsize=64)(self._find_frame)
 
     def render(self, messages: Messages, to_answer: bool = True) -> str:
+        """Renders a conversation; with `to_answer`, up to where the model starts to write."""
         if not self.has_template:
             turns = [PLAIN_ROLES.get(turn["role"], "") + turn["content"] for turn in messages]
             return "\n".join([*turns, PLAIN_ROLES["assistant"].rstrip()] if to_answer else turns)
@@ -65,6 +68,7 @@ class Chat:
             raise InputError(f"the model's chat template refuses it: {error}") from error
 
     def frame(self, messages: Messages) -> Frame:
+        """Returns what the template puts around the last of these turns and its response."""
         return self._frame(json.dumps(messages[:-1]))
 
     def _find_frame(self, history: str) -> Frame:

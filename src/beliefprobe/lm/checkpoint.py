@@ -36,7 +36,10 @@ def read_config(folder: Path) -> PreTrainedConfig:
 
 
 def auto_class(config: PreTrainedConfig) -> Any:
-    """The class that loads this model with its output head. A multimodal model reads text only."""
+    """Returns the class that loads this model with its output head.
+
+    A multimodal model reads text only.
+    """
     reads_both_ways = any(name.endswith("ForMaskedLM") for name in config.architectures or ())
     if not (config.is_encoder_decoder or reads_both_ways):
         if type(config) in MODEL_FOR_CAUSAL_LM_MAPPING:
@@ -53,13 +56,14 @@ def build(config: PreTrainedConfig, device: str = "cpu", **options: Any) -> Any:
 
 
 def context_length(config: PreTrainedConfig) -> int | None:
+    """Returns the most tokens that the model reads, if its config says."""
     text = config.get_text_config()
     stated = (getattr(text, name, None) for name in ("max_position_embeddings", "max_seq_len"))
     return next((length for length in stated if length and length > 0), None)
 
 
 def rope_switch_length(config: PreTrainedConfig) -> int | None:
-    """The length past which LongRoPE turns to other frequencies, for a whole batch at once."""
+    """Returns the length past which LongRoPE changes frequencies, for a whole batch at once."""
     rope = getattr(config.get_text_config(), "rope_parameters", None) or {}
     by_layer_type = [rope] if "rope_type" in rope else filter(None, rope.values())
     switching = (kind for kind in by_layer_type if kind["rope_type"] == "longrope")
@@ -67,6 +71,6 @@ def rope_switch_length(config: PreTrainedConfig) -> int | None:
 
 
 def column_scaling_length(config: PreTrainedConfig) -> int | None:
-    """The length from which attention is scaled by a token's column, which counts padding too."""
+    """Returns the length from which attention is scaled by a token's column, padding included."""
     text = config.get_text_config()
     return text.floor_scale if getattr(text, "attn_temperature_tuning", False) else None

@@ -87,6 +87,6 @@ def choose_path(lm: LanguageModel, small: PathCheck | None, fast: bool, check: b
 
 
 def cpu_kernels_agree(small: PathCheck, path: ComputePath, to_decode: bool) -> bool:
-    """Whether the miniature still gives its results with the faster CPU modules swapped in."""
+    """Swaps the faster CPU modules into the miniature, and says whether its results hold."""
     kernels.speed_up_for_cpu(small.lm.model, to_decode)
     return path.batches in NAMES and not small.objection(path.batches)

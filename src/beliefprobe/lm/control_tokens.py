@@ -26,6 +26,8 @@ PUNCTUATED = re.compile(r"[^\w\s]\w")
 
 
 class ControlTokens:
+    """A tokenizer's control tokens, and the means to tokenise their spellings as plain text."""
+
     def __init__(self, tokenizer: Any, chat_template: str) -> None:
         self.tokenizer = tokenizer
         self.added: dict[int, Any] = tokenizer.added_tokens_decoder
@@ -59,7 +61,7 @@ class ControlTokens:
         return "".join(parts)
 
     def tokenise(self, text: str, with_offsets: bool = False) -> tuple[list[int], list[Span]]:
-        """The ids of an escaped text and, if asked for and the tokenizer has them, their places."""
+        """Returns an escaped text's ids and, if asked for and known, their character spans."""
         options = {"add_special_tokens": False, "verbose": False}
         if not self.tokenizer.is_fast:
             pieces = self.tokenizer(text.split(BREAK), **options).input_ids

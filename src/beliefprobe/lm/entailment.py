@@ -17,6 +17,7 @@ USUAL_CONTEXT = 512
 
 
 def entailment_label(folder: Path) -> int:
+    """Returns the index of the classifier's entailment label, and refuses a model without one."""
     try:
         labels = AutoConfig.from_pretrained(folder, trust_remote_code=False).id2label or {}
     except (OSError, ValueError) as error:
@@ -28,6 +29,8 @@ def entailment_label(folder: Path) -> int:
 
 
 class Entailment:
+    """A loaded classifier that judges pairs of premise and hypothesis."""
+
     def __init__(self, folder: Path) -> None:
         self.label = entailment_label(folder)
         # A text ends in its answer, so it is the start that may go.

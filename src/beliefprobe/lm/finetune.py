@@ -40,6 +40,8 @@ Tensors = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Schedule:
+    """The settings of one training run."""
+
     epochs: int
     rank: int
     learning_rate: float
@@ -47,6 +49,7 @@ class Schedule:
     seed: int
 
     def rate(self, step: int, steps: int) -> float:
+        """Returns the learning rate at `step` of `steps`: a linear warm-up, then a linear decay."""
         rising = ceil(WARM_UP * steps)
         return self.learning_rate * min((step + 1) / rising, (steps - step) / (steps - rising + 1))
 
@@ -78,6 +81,7 @@ class Trainer:
         self.optimizer = self.accelerator.prepare(torch.optim.AdamW(groups, weight_decay=0))
 
     def steps(self, texts: int) -> int:
+        """Counts the optimiser's steps in an epoch over this many texts."""
         return ceil(texts / self.schedule.batch_size)
 
     def epoch(self, number: int, texts: Sequence[Text], scores: np.ndarray) -> Iterator[float]:
@@ -101,15 +105,17 @@ class Trainer:
             yield squares
 
     def weights(self) -> Tensors:
+        """Returns a copy of the adapter's and the head's weights, on the CPU."""
         return {name: each.detach().cpu().clone() for name, each in self.trained.items()}
 
     @torch.no_grad()
     def set_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """Restores what `weights` returned."""
         for name, each in self.trained.items():
             each.copy_(weights[name])
 
     def state(self) -> Tensors:
-        """The weights, and the optimiser's moments as `<number>/<name>`."""
+        """Returns the weights, and the optimiser's moments as `<number>/<name>`."""
         moments = self.optimizer.state_dict()["state"]
         return self.weights() | {
             f"{number}/{name}": value.cpu().clone()
@@ -118,6 +124,7 @@ class Trainer:
         }
 
     def set_state(self, state: Mapping[str, Tensor]) -> None:
+        """Restores what `state` returned, so that training resumes exactly."""
         self.set_weights(state)
         moments: dict[int, Tensors] = {}
         for key in state.keys() - self.trained.keys():
@@ -126,7 +133,7 @@ class Trainer:
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
     def save(self, folder: Path, base: Base, base_folder: Path) -> None:
-        """As peft does, with the base's config and tokenizer so that it reads as a model."""
+        """Saves the head and the adapter, with the base's config and tokenizer, as a model."""
         config = self.adapted.peft_config["default"]
         config.base_model_name_or_path, config.revision = base
         with TemporaryDirectory() as draft:

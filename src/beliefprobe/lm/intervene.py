@@ -19,7 +19,7 @@ TOKEN_BITS = 32
 
 @dataclass(frozen=True, eq=False)
 class Intervention:
-    """h becomes h + (gain + h · reader) vector, which covers adding and projecting out.
+    """The change of a state h to h + (gain + h · reader) vector: an addition or a projection.
 
     `generated` starts at the last prompt token, since that state chooses the first new token.
     """
@@ -32,6 +32,7 @@ class Intervention:
 
     @classmethod
     def project_out(cls, layers: tuple[int, ...], tokens: Scope, vector: Tensor) -> "Intervention":
+        """Makes the intervention that removes a state's component along `vector`."""
         return cls(layers, tokens, vector, gain=0.0, reader=-vector / vector.dot(vector))
 
 
@@ -50,7 +51,7 @@ class Editor:
         self.current = torch.empty(0, dtype=torch.long)
 
     def symbols(self, row: int, tokens: Sequence[int], prompt_length: int, start: int = 0) -> Ints:
-        """The symbols of `tokens`, which stand at `start` in the row's text."""
+        """Returns the symbols of `tokens`, which stand at `start` in the row's text."""
         symbols = np.array(tokens, dtype=np.int64)
         if each := self.by_row[row]:
             first = 0 if each.tokens == "all" else max(prompt_length - 1 - start, 0)
@@ -64,6 +65,7 @@ class Editor:
         return torch.from_numpy(symbols & ((1 << TOKEN_BITS) - 1)).to(device)
 
     def applied(self, blocks: nn.ModuleList) -> AbstractContextManager[None]:
+        """Returns a context in which the blocks' outputs are edited."""
         return visiting(blocks, self.tables, self._edit)
 
     def _table(self, layer: int) -> Float[Tensor, "number vector+reader+gain"]:

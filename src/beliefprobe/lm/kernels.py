@@ -17,10 +17,12 @@ class PackedLinear(nn.Module):
         self.bias = bias
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """Applies the layer."""
         return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
 
 
 def speed_up_for_cpu(model: nn.Module, to_decode: bool) -> None:
+    """Swaps in fused GELU and, where this CPU gains from it, packed linear layers."""
     # With many rows at once, torch's default product is the faster one unless there is AVX-512.
     wanted = ("AVX2", "AVX512") if to_decode else ("AVX512",)
     packing = torch.backends.cpu.get_cpu_capability() in wanted

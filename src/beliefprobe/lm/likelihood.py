@@ -21,6 +21,8 @@ LOGITS_AT_ONCE = 2**24
 
 @dataclass(frozen=True)
 class Confidence:
+    """The output baselines of one response."""
+
     log_likelihood: float
     """The mean over the response's tokens, in nats, as is `entropy`."""
     entropy: float
@@ -48,6 +50,7 @@ def confidences(
 
 
 def token_chances(lm: LanguageModel, text: Layout) -> Float[np.ndarray, " response_token"]:
+    """Computes the probability that the model gives each token of the response."""
     [batch] = passes(lm, [np.array(text.token_ids[: text.response_stop], np.int64)], Editor([None]))
     return np.exp(_by_token(lm, batch, [text], SelfCheck([], [0], [0]))[0][:-1, 0])
 

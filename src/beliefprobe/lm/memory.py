@@ -29,14 +29,17 @@ class BatchSize:
 
     @property
     def share(self) -> float:
+        """The full share, after the halvings in force."""
         return self.full_share / 2**self.halvings
 
     def shrink(self) -> None:
+        """Halves the batch after running out of memory."""
         # A failed attempt wastes work, so a size that has failed again waits twice as long.
         self.patience *= 2 if self.just_grown else 1
         self.halvings, self.succeeded, self.just_grown = self.halvings + 1, 0, False
 
     def count_success(self, rows: int) -> None:
+        """Counts finished rows, and doubles a halved batch once there are enough."""
         self.succeeded += rows
         if self.halvings and self.succeeded >= self.patience:
             self.halvings, self.succeeded, self.just_grown = self.halvings - 1, 0, True

@@ -30,11 +30,14 @@ class ComputePath:
 
     @property
     def name(self) -> str:
+        """`fast` or `safe`, as users are told."""
         return "fast" if self.batches == "packed" else "safe"
 
 
 @dataclass
 class LanguageModel:
+    """A transformers model, with the parts that are hooked and the way it is batched."""
+
     model: Any
     config: PreTrainedConfig
     """The text model's config."""
@@ -73,6 +76,7 @@ class LanguageModel:
 
     @property
     def packed(self) -> bool:
+        """Whether the model runs on the fast path."""
         return self.path.batches == "packed"
 
     @property
@@ -82,14 +86,17 @@ class LanguageModel:
 
     @property
     def dtype(self) -> torch.dtype:
+        """The dtype of the embeddings, and so of the residual stream."""
         return self.model.get_input_embeddings().weight.dtype
 
     @property
     def block_devices(self) -> list[torch.device]:
+        """The device of each block."""
         return [next(block.parameters(), self).device for block in self.blocks]
 
     @property
     def token_budget(self) -> int:
+        """How many tokens one forward pass may take at the present batch size."""
         return max(1, int(TOKENS_PER_PASS[self.device.type] * self.batch.share))
 
 

@@ -18,6 +18,8 @@ from beliefprobe.lm.tree import Ints, pack
 
 @dataclass(frozen=True)
 class Pass:
+    """One forward pass, not yet run, and the texts that it covers."""
+
     rows: list[int]
     paths: list[Ints]
     """For each row, where its tokens are among the pass's flattened states."""
@@ -25,6 +27,7 @@ class Pass:
 
 
 def passes(lm: LanguageModel, texts: Sequence[Ints], editor: Editor) -> Iterator[Pass]:
+    """Yields forward passes that cover each text once, within the model's token budget."""
     if lm.packed:
         for tree in pack(texts, lm.token_budget):
             attend = TreeAttention(tree, lm.device)
@@ -72,6 +75,7 @@ def run_packed(
     symbols: Ints,
     positions: Ints,
 ) -> Any:
+    """Runs `module` on one unpadded row of symbols, with `attend` as its attention."""
     with attending(attend):
         return module(
             input_ids=editor.next_pass(symbols[None], lm.device),

@@ -17,7 +17,7 @@ REMEDY = (
 
 
 def placement(weight_bytes: int) -> dict[str, Any]:
-    """The options of `from_pretrained` that put this many bytes on the GPUs that we may use."""
+    """Returns the options of `from_pretrained` that put this many bytes on the usable GPUs."""
     free = [torch.cuda.mem_get_info(number)[0] for number in range(usable_gpus())]
     if GPUS_VARIABLE not in os.environ:
         free = _enough_gpus(free, weight_bytes)

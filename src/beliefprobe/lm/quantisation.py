@@ -16,6 +16,7 @@ WIDENED = ("mxfp4", "fp8", "compressed-tensors")
 
 
 def stays_quantised(config: PreTrainedConfig) -> bool:
+    """Says whether the weights keep their quantised size in memory."""
     return _method(config) in KEPT_SMALL
 
 

@@ -19,7 +19,10 @@ HEAD = "head.safetensors"
 
 @dataclass(frozen=True)
 class Head:
-    """score = unit ((state - centre) / scale · weight + bias), so no rate depends on a unit."""
+    """A linear head: score = unit ((state - centre) / scale · weight + bias).
+
+    States and scores are standardised, so that no learning rate depends on their units.
+    """
 
     layer: int
     centre: Float[Tensor, " hidden"]
@@ -33,11 +36,13 @@ class Head:
         return self.unit * ((standard * self.weight).sum(-1) + self.bias)
 
     def save(self, folder: Path) -> None:
+        """Writes the head into `folder`."""
         with writing(folder / HEAD) as draft:
             save_file({k: torch.as_tensor(v).detach() for k, v in vars(self).items()}, draft)
 
     @classmethod
     def load(cls, folder: Path) -> "Head":
+        """Reads the head that `save` wrote into `folder`."""
         tensors = load_file(folder / HEAD)
         return cls(int(tensors.pop("layer")), **tensors)
 
@@ -51,4 +56,5 @@ def predictions(
 
 
 def predict(lm: LanguageModel, head: Head, texts: Sequence[Text]) -> Float[np.ndarray, " text"]:
+    """Returns the predicted scores in the order of `texts`."""
     return np.array([score for _, score in sorted(predictions(lm, head, texts))], dtype=float)

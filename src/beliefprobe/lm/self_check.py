@@ -12,6 +12,8 @@ ANY_RESPONSE = "a"
 
 @dataclass(frozen=True)
 class SelfCheck:
+    """The tokens of the P(True) question, and the first tokens of Yes and of No."""
+
     question: list[int]
     """The tokens from the end of the response to where the model replies."""
     yes: list[int]
@@ -19,7 +21,10 @@ class SelfCheck:
 
     @classmethod
     def of(cls, encoder: Encoder, raw: bool) -> "SelfCheck":
-        """`raw` says that the response followed a user's `template`, and not the chat template."""
+        """Tokenises the question and the verdicts for one model.
+
+        `raw` says that the response followed a user's `template`, and not the chat template.
+        """
         text = _following_text(encoder, raw)
 
         def starts(word: str) -> set[int]:

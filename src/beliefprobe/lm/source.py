@@ -19,7 +19,7 @@ UNWANTED_FILES = ["*/*", "consolidated*"]
 
 
 def fetch_config(source: str, revision: str | None) -> tuple[Path, str | None]:
-    """The folder that holds the model's config.json, and its hub commit if it has one."""
+    """Returns the folder that holds the model's config.json, and its hub commit if it has one."""
     if Path(source).is_dir():
         return Path(source), None
     with _explained(source):
@@ -36,7 +36,7 @@ def fetch_config(source: str, revision: str | None) -> tuple[Path, str | None]:
 
 
 def stored_bytes(source: str, revision: str | None) -> int:
-    """The size of the model's weight files, which need not have been downloaded."""
+    """Returns the size of the model's weight files, which need not have been downloaded."""
     folder, commit = fetch_config(source, revision)
     if not commit or has_weights(folder):
         return sum(file.stat().st_size for file in weight_files(folder))
@@ -49,7 +49,7 @@ def stored_bytes(source: str, revision: str | None) -> int:
 
 
 def fetch(source: str, revision: str | None) -> Path:
-    """The folder that holds the model's weights and tokenizer, downloaded if need be."""
+    """Returns the folder that holds the model's weights and tokenizer, downloaded if need be."""
     if Path(source).is_dir():
         if base := base_of(Path(source)):
             fetch(*base)
@@ -63,7 +63,7 @@ def fetch(source: str, revision: str | None) -> Path:
 
 
 def base_folder(base: Base) -> Path:
-    """Where `fetch` has put an adapter's base model. It needs no network."""
+    """Returns where `fetch` has put an adapter's base model. It needs no network."""
     if Path(base.source).is_dir():
         return Path(base.source)
     found = hub.try_to_load_from_cache(base.source, "config.json", revision=base.revision)
@@ -73,20 +73,20 @@ def base_folder(base: Base) -> Path:
 
 
 def checkpoint_folder(folder: Path) -> Path:
-    """The folder itself, or for an adapter that of the model under it."""
+    """Returns the folder itself, or for an adapter that of the model under it."""
     base = base_of(folder)
     return checkpoint_folder(base_folder(base)) if base else folder
 
 
 def tokenizer_folder(folder: Path) -> Path:
-    """The folder itself, or for an adapter that brings no tokenizer that of its base."""
+    """Returns the folder itself, or for an adapter that brings no tokenizer that of its base."""
     base = base_of(folder)
     brings_one = any(folder.glob("tokenizer*"))
     return tokenizer_folder(base_folder(base)) if base and not brings_one else folder
 
 
 def weight_files(folder: Path) -> list[Path]:
-    """The files that transformers would read the weights from."""
+    """Lists the files that transformers would read the weights from."""
     kinds = (
         [file for file in folder.glob(pattern) if not file.match(UNWANTED_FILES[-1])]
         for pattern in WEIGHT_FILES
@@ -95,6 +95,7 @@ def weight_files(folder: Path) -> list[Path]:
 
 
 def has_weights(folder: Path) -> bool:
+    """Says whether the folder holds weights that transformers can read."""
     return bool(weight_files(folder))
 
 

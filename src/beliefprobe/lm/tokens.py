@@ -36,7 +36,9 @@ def load_tokenizer(folder: Path | str) -> Any:
 
 
 class Encoder:
-    """Users' text stays text: only templates and a response's thinking marks give control tokens.
+    """Tokenises rows for one model, and decodes what it generates.
+
+    Users' text stays text: only templates and a response's thinking marks give control tokens.
 
     Threads may share one, since encoding changes neither it nor its tokenizer.
     """
@@ -99,6 +101,7 @@ class Encoder:
         return self.with_response(layout, tokens, eos if with_eos else None)
 
     def with_response(self, prompt: Layout, tokens: list[int], eos: int | None) -> Layout:
+        """Returns a prompt's layout with a response's tokens, and `eos` if given, appended."""
         thinking_end = self._find_thinking_end(tokens)
         return replace(
             prompt,
@@ -108,11 +111,11 @@ class Encoder:
         )
 
     def decode(self, tokens: Sequence[int]) -> str:
-        """Special tokens are left out, but for those that tell a grader where thinking ends."""
+        """Decodes tokens, without the special ones but for those that mark thinking."""
         return self.tokenizer.decode([token for token in tokens if token not in self.hidden])
 
     def stop_finder(self, stops: Sequence[str], raw: bool) -> Callable[[list[int]], int | None]:
-        """A function that says how many tokens precede a stop string, once one is complete."""
+        """Makes a function that counts the tokens before a stop string, once one is complete."""
         stops = [*stops, *([] if raw or self.chat.has_template else [PLAIN_STOP])]
         reach = max((len(stop.encode()) for stop in stops), default=0) + 1
 
@@ -129,11 +132,11 @@ class Encoder:
         return find
 
     def continuation(self, prompt: str, response: str) -> list[int]:
-        """The tokens of a response that goes straight on from `prompt`."""
+        """Tokenises a response that goes straight on from `prompt`."""
         return self.following(prompt, self._escape_response(response))
 
     def following(self, before: str, text: str) -> list[int]:
-        """The tokens of `text` in context, with its control tokens. Those of `before` stay."""
+        """Tokenises `text`, control tokens included, as it reads after `before`."""
         alone, together = self._ids(before), self._ids(before + text)
         return together[len(alone) :] if together[: len(alone)] == alone else self._ids(text)
 

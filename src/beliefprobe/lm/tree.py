@@ -11,7 +11,10 @@ Ints = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Tree:
-    """Nodes in depth-first order: `a` is `b` or an ancestor of it when a <= b < ends[a]."""
+    """A prefix tree of texts, as flat arrays.
+
+    Nodes in depth-first order: `a` is `b` or an ancestor of it when a <= b < ends[a].
+    """
 
     symbols: Ints
     positions: Ints
@@ -23,18 +26,19 @@ class Tree:
 
 
 def shared_length(first: Ints, second: Ints) -> int:
+    """Returns the length of two texts' common prefix."""
     length = min(len(first), len(second))
     differences = np.flatnonzero(first[:length] != second[:length])
     return int(differences[0]) if len(differences) else length
 
 
 def sorted_rows(texts: Sequence[Ints]) -> list[int]:
-    """An order in which texts with a common prefix are neighbours."""
+    """Returns an order in which texts with a common prefix are neighbours."""
     return sorted(range(len(texts)), key=lambda row: texts[row].tobytes())
 
 
 def pack(texts: Sequence[Ints], budget: int) -> Iterator[Tree]:
-    """Trees of about `budget` nodes, not counting a prefix that each must compute again."""
+    """Yields trees of about `budget` nodes, not counting a prefix that each computes again."""
     members: list[tuple[int, int]] = []
     size, previous = 0, np.empty(0, np.int64)
     for row in sorted_rows(texts):
