@@ -13,7 +13,7 @@ from beliefprobe.core.blocks import MAX_ROWS
 from beliefprobe.core.errors import InputError, suggest
 from beliefprobe.core.positions import Layout
 from beliefprobe.data.records import Record
-from beliefprobe.detection import fingerprint as witness
+from beliefprobe.detection import fingerprint
 from beliefprobe.detection.inputs import as_record, as_records
 from beliefprobe.detection.live import Listener, following
 from beliefprobe.detection.model import DetectorModel
@@ -46,7 +46,7 @@ class Detector:
         self.threshold: float = self.card["threshold"]["threshold"]
         moved_to = str(Path(model).expanduser()) if model else None
         self._model = DetectorModel(self.card, arrays["witness"], moved_to)
-        self.reader = Reader(_choose(self.card["wordings"], dataset), self.card["when"])
+        self.reader = Reader(_choose_template(self.card["wordings"], dataset), self.card["when"])
 
     @classmethod
     def load(
@@ -128,7 +128,7 @@ class Detector:
 
         config = model.config.get_text_config()
         blocks = find_blocks(find_decoder(model), config)
-        self._model.check(config, partial(witness.hooked, model, blocks))
+        self._model.check(config, partial(fingerprint.hooked, model, blocks))
         listener = Listener(self._scorer, self.reader.after, self._model.encoder.decode, report)
         with watching(model, partial(following, model, blocks, listener)):
             yield sentences
@@ -147,11 +147,11 @@ class Detector:
             warnings.warn(f"{self.caveat} {self.card['promise']}", DetectorWarning, stacklevel=3)
 
 
-def _choose(wordings: dict[str, Any], dataset: str | None) -> dict[str, Any]:
-    first = next(iter(wordings.values()))
-    if dataset is None and all(wording == first for wording in wordings.values()):
+def _choose_template(templates: dict[str, Any], dataset: str | None) -> dict[str, Any]:
+    first = next(iter(templates.values()))
+    if dataset is None and all(template == first for template in templates.values()):
         return first
-    if dataset not in wordings:
-        hint = suggest(dataset or "", wordings)
+    if dataset not in templates:
+        hint = suggest(dataset or "", templates)
         raise InputError(f"Name the `dataset` whose wording the new rows follow. {hint}")
-    return wordings[dataset]
+    return templates[dataset]

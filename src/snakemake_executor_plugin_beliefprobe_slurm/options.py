@@ -41,5 +41,6 @@ def sbatch_options(resources: Mapping[str, Any]) -> list[str]:
 
 def granted_minutes(resources: Mapping[str, Any]) -> int | None:
     """Returns the job's `runtime`, or `max_hours` if that is shorter or there is no `runtime`."""
-    longest = max(1, int(60 * float(hours))) if (hours := resources.get("max_hours")) else None
+    hours = resources.get("max_hours")
+    longest = max(1, int(60 * float(hours))) if hours else None
     return min(filter(None, [resources.get("runtime"), longest]), default=None)

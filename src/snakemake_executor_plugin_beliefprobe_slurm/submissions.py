@@ -89,11 +89,13 @@ class Queue:
         for submission in submissions:
             if submission.id:
                 self._follow(submission, jobs.get(submission.id))
-        self._submit([s for s in submissions if not s.id], {job.name: job.id for job in live})
+        waiting = [submission for submission in submissions if not submission.id]
+        self._submit(waiting, {job.name: job.id for job in live})
 
     def cancel(self, submissions: Sequence[Submission]) -> None:
         """Cancels the submissions that Slurm has and that have not ended."""
-        self.slurm.cancel([s.id for s in submissions if s.id and not s.ended])
+        live = (submission for submission in submissions if not submission.ended)
+        self.slurm.cancel([submission.id for submission in live if submission.id])
 
     def _submit(self, waiting: Sequence[Submission], live_ids: dict[str, str]) -> None:
         refusal = None

@@ -123,7 +123,7 @@ def test_no_kernel_is_fetched_on_a_gpu_whatever_the_config_asks(tiny_model, tmp_
         lm = load_model(folder, "float32")
         assert lm.device.type == "cuda"
     assert not lm.model.use_kernels
-    assert (lm.own_attention, lm.config._experts_implementation) == ("sdpa", "auto")
+    assert (lm.native_attention, lm.config._experts_implementation) == ("sdpa", "auto")
 
 
 def test_bitsandbytes_fetches_no_kernel(four_bit):

@@ -10,8 +10,8 @@ from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
 from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.core.positions import POSITIONS
+from beliefprobe.data.prompt_template import Template
 from beliefprobe.data.rows import load_rows
-from beliefprobe.data.wording import Template
 from beliefprobe.graders.responses import without_thinking
 from beliefprobe.lm.self_check import QUESTION, SelfCheck
 from beliefprobe.lm.tokens import Encoder

@@ -9,7 +9,8 @@ COUNT_MULTIPLE = 3
 
 def block_rows(rows: int) -> int:
     """Returns the size of a block when this many rows are split. The last may be smaller."""
-    return ceil(rows / (COUNT_MULTIPLE * ceil(rows / (COUNT_MULTIPLE * MAX_ROWS))))
+    blocks = COUNT_MULTIPLE * ceil(rows / (COUNT_MULTIPLE * MAX_ROWS))
+    return ceil(rows / blocks)
 
 
 def block_count(rows: int) -> int:

@@ -41,7 +41,7 @@ def _scored_text(text: Layout) -> Span:
     """Without the very first token, whose state is so large that it would swamp the mean."""
     if text.response_length:
         return (text.prompt_length, text.response_stop)
-    stop = text.question_start + text.question_length or text.prompt_length
+    stop = (text.question_start + text.question_length) or text.prompt_length
     return (min(max(text.question_start, 1), stop - 1), stop)
 
 

@@ -15,7 +15,7 @@ from python_calamine import CalamineError
 
 from beliefprobe.core.errors import InputError
 from beliefprobe.data.grids import read_delimited, read_workbook
-from beliefprobe.data.records import MAX_DEPTH, Pairs, Record, TooDeep, plain
+from beliefprobe.data.records import MAX_DEPTH, Pairs, Record, TooDeep, column_key
 from beliefprobe.data.unpacking import check_gzip, check_parquet
 
 DELIMITED = (".csv", ".tsv")
@@ -39,7 +39,7 @@ def read_file(
 
     `columns` are those that will be asked for; they show where in the file the table is.
     """
-    wanted = {plain(name) for column in columns for name in (column, column.split(".")[0])}
+    wanted = {column_key(name) for column in columns for name in (column, column.split(".")[0])}
     kind = Path(path.name.lower().removesuffix(".gz")).suffix
     if not path.is_file():
         raise InputError(f"there is no file {path.absolute()}. Check `path`.")
@@ -169,7 +169,7 @@ def _unwrap(document: Any, wanted: set[str]) -> list[tuple[str, Any]] | None:
         return [(f"record {number}", item) for number, item in enumerate(document, 1)]
     if not isinstance(document, dict):
         return None
-    if wanted & set(map(plain, document)):
+    if wanted & set(map(column_key, document)):
         return _unwrap(_by_row(document), wanted)
     if all(isinstance(item, dict) for item in document.values()):
         return [(f"record '{key}'", item) for key, item in _pairs(document)]

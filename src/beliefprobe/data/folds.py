@@ -55,8 +55,8 @@ def link_rows(
     # A prompt that several groups have, such as an instruction, can name none of them.
     uses = Counter(name for name, _ in set(zip(hashes, components, strict=True)))
     names = [
-        name if uses[name] == 1 else one.whole.digest.hex()
-        for name, one in zip(hashes, inputs, strict=True)
+        name if uses[name] == 1 else row.whole.digest.hex()
+        for name, row in zip(hashes, inputs, strict=True)
     ]
     ranked = [
         (False, group) if isinstance(group, str) else (True, name)
@@ -127,7 +127,7 @@ def _link(
     within_sets: bool,
 ) -> tuple[list[int], list[bool]]:
     """Each row's component, and whether a link of its was cut. Equal inputs or names never are."""
-    keys = [(one.whole.digest, name) for one, name in zip(inputs, sets, strict=True)]
+    keys = [(row.whole.digest, name) for row, name in zip(inputs, sets, strict=True)]
     # Sorted, so that no choice below depends on the order of rows.
     distinct = dict(sorted(dict(zip(keys, inputs, strict=True)).items()))
     node_of = {key: node for node, key in enumerate(distinct)}
@@ -152,22 +152,22 @@ def _link(
 def _holders_to_link(overlap: Overlap, set_of: list[str], totals: Counter[str]) -> list[int]:
     share = MAX_GROUP_SHARE if overlap.is_subject else MAX_INCIDENTAL_SHARE
     counts = Counter(set_of[node] for node in overlap.holders)
-    rare = {name for name, count in counts.items() if count <= _most(share, totals[name])}
+    rare = {name for name, count in counts.items() if count <= _max_inputs(share, totals[name])}
     return [node for node in overlap.holders if set_of[node] in rare]
 
 
 def _without_long_chains(nodes: int, certain: list[set[int]], links: list[list[int]]) -> _Forest:
     """Makes every link, but for those that would chain too much of the set into one group."""
     fused, forest = _Forest(nodes, [*certain, *links]), _Forest(nodes, certain)
-    largest = _most(MAX_GROUP_SHARE, nodes)
+    largest = _max_inputs(MAX_GROUP_SHARE, nodes)
     for members in links:
-        room = min(largest, max(_most(MAX_CHAIN_SHARE, nodes), 2 * len(members)))
+        room = min(largest, max(_max_inputs(MAX_CHAIN_SHARE, nodes), 2 * len(members)))
         if fused.size(members) <= largest or forest.size(members) <= room:
             forest.join(members)
     return forest
 
 
-def _most(share: float, inputs: int) -> float:
+def _max_inputs(share: float, inputs: int) -> float:
     return max(share * inputs, min(FEW_INPUTS, inputs / 2), 1)
 
 

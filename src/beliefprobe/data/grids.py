@@ -16,7 +16,7 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
 from beliefprobe.core.errors import InputError, suggest
-from beliefprobe.data.records import Record, as_text, plain
+from beliefprobe.data.records import Record, as_text, column_key
 from beliefprobe.data.unpacking import Allowance, check_workbook
 
 HEADER_WITHIN_ROWS = 50
@@ -52,7 +52,8 @@ def read_delimited(text: str, path: Path, wanted: set[str]) -> list[Record]:
         line = 1
         try:
             for number, row in enumerate(reader, 1):
-                yield f"{path}, row {number}" + f" (line {line})" * (line != number), row
+                on_line = "" if line == number else f" (line {line})"
+                yield f"{path}, row {number}{on_line}", row
                 line = reader.line_num + 1
         except csv.Error as error:
             raise InputError(
@@ -76,10 +77,10 @@ def read_workbook(path: Path, sheet: str | None, wanted: set[str]) -> list[Recor
     headers = {name: _find_header(grid, wanted) for name, grid in grids.items()}
     best = max(names, key=lambda name: headers[name][0])
     (matches, _), header_row = headers[best]
-    rivals = [name for name in names if headers[name][0][0] == matches]
-    if matches and len(rivals) > 1:
+    tied = [name for name, ((found, _), _) in headers.items() if found == matches]
+    if matches and len(tied) > 1:
         raise InputError(
-            f"{path} has these columns on several sheets ({', '.join(rivals)}). "
+            f"{path} has these columns on several sheets ({', '.join(tied)}). "
             "Choose one with `sheet`."
         )
     where = f"{path}, sheet '{best}'" if len(names) > 1 or sheet else str(path)
@@ -106,11 +107,15 @@ def _find_header(rows: Sequence[Row], wanted: set[str]) -> tuple[tuple[int, int]
     """The best row's score and index. With no match, the first of several cells is the best."""
 
     def score(row: Row) -> tuple[int, int]:
-        names = {plain(as_text(cell)) for cell in row} - {""}
+        names = {column_key(as_text(cell)) for cell in row} - {""}
         return len(names & wanted), min(len(names), 2)
 
     scores = [score(row) for row in rows[:HEADER_WITHIN_ROWS]] or [(0, 0)]
     return max(scores), scores.index(max(scores))
+
+
+def _repeated(header: list[str], wanted: set[str]) -> list[str]:
+    return [name for name in header if column_key(name) in wanted and header.count(name) > 1]
 
 
 def _records(
@@ -127,7 +132,7 @@ def _records(
             continue
         if not header:
             header, written_header = texts, list(map(as_text, row))
-            if twice := [n for n in header if plain(n) in wanted and header.count(n) > 1]:
+            if twice := _repeated(header, wanted):
                 raise InputError(f"{origin}: two columns are named '{twice[0]}'. Rename one.")
         elif any(texts[len(header) :]):
             raise InputError(
@@ -145,7 +150,7 @@ def _records(
             cells = [*row[: len(header)], *[""] * (len(header) - len(row))]
             pairs = list(zip(header, map(tidy, cells), strict=True))
             for name, cell in pairs:
-                if isinstance(cell, CellError) and plain(name) in wanted:
+                if isinstance(cell, CellError) and column_key(name) in wanted:
                     raise InputError(f"{origin}: '{name}' holds the error {cell.value}. Mend it.")
             written = list(zip(written_header, cells, strict=True))
             records.append(Record.of(origin, pairs, None if written == pairs else written))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from beliefprobe.core.errors import InputError
 from beliefprobe.data.files import read_file
 from beliefprobe.data.labels import YES_OR_NO, Labels, label_word
-from beliefprobe.data.records import Record, plain
+from beliefprobe.data.records import Record, column_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,7 @@ def read_sheet(path: Path, vocabularies: Sequence[Labels] = ()) -> list[Entry]:
 
     `vocabularies` add the data set's own label column, and the words of its `values`.
     """
-    known = KNOWN_COLUMNS | set(map(plain, _own_columns(vocabularies)))
+    known = KNOWN_COLUMNS | set(map(column_key, _dataset_columns(vocabularies)))
     records = read_file(path, known, encoding=_encoding(path.read_bytes()))
     added = [_added_cells(record, known) for record in records]
     for column in zip(*added, strict=True):
@@ -60,17 +60,19 @@ def read_sheet(path: Path, vocabularies: Sequence[Labels] = ()) -> list[Entry]:
     return [entry for entry in entries if entry]
 
 
-def _own_columns(vocabularies: Sequence[Labels]) -> list[str]:
+def _dataset_columns(vocabularies: Sequence[Labels]) -> list[str]:
     columns = dict.fromkeys(labels.column for labels in vocabularies)
-    return [column for column in columns if column and plain(column) not in KNOWN_COLUMNS]
+    return [column for column in columns if column and column_key(column) not in KNOWN_COLUMNS]
 
 
 def _added_cells(record: Record, known: set[str]) -> list[tuple[str, str]]:
     """The name and text of each cell in a column that the user added; several may lack a name."""
     cells = record.written()
     # pandas saves its index as a first column without a name.
-    has_index = plain(cells[0][0]) in ("", "unnamed:_0")
-    return [(name, cell.strip()) for name, cell in cells[has_index:] if plain(name) not in known]
+    has_index = column_key(cells[0][0]) in ("", "unnamed:_0")
+    return [
+        (name, cell.strip()) for name, cell in cells[has_index:] if column_key(name) not in known
+    ]
 
 
 def _encoding(content: bytes) -> str:
@@ -89,7 +91,7 @@ def _entry(record: Record, added: list[str], vocabularies: Sequence[Labels]) -> 
     noted = ["notes"]
     if label is None:
         # A word such as `partial`, which `values` leaves unlabelled, is still the user's work.
-        noted += ["correct", "wrong", *_own_columns(vocabularies)]
+        noted += ["correct", "wrong", *_dataset_columns(vocabularies)]
     notes = "; ".join(filter(None, [*(record.text(name).strip() for name in noted), *added]))
     if label is None and not notes:
         return None
@@ -114,8 +116,8 @@ def _label(record: Record, vocabularies: Sequence[Labels]) -> int | None:
                 "true/false or 1/0, or leave it empty."
             )
         labels |= meanings
-    own_columns = _own_columns(vocabularies)
-    labels |= {words.of(record) for words in vocabularies if words.column in own_columns}
+    dataset_columns = _dataset_columns(vocabularies)
+    labels |= {words.of(record) for words in vocabularies if words.column in dataset_columns}
     labels.discard(None)
     if len(labels) > 1:
         raise record.fault("it is labelled both correct and wrong. Keep one label, in 'correct'.")

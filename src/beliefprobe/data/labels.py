@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.core.errors import InputError
-from beliefprobe.data.records import Record, keyword, plain
+from beliefprobe.data.records import Record, column_key, keyword
 
 SYNONYMS = {
     **dict.fromkeys(("1", "1.0", "true", "t", "y"), "yes"),
@@ -26,7 +26,7 @@ def row_key(label_column: str | None, texts: Sequence[str | None]) -> str:
 
     The column is part of it, as two data sets may judge different things of the same text.
     """
-    content = json.dumps([plain(label_column or ""), *texts]).encode()
+    content = json.dumps([column_key(label_column or ""), *texts]).encode()
     # The prefix stops a spreadsheet from reading it as a number.
     return f"row-{hashlib.sha256(content).hexdigest()[:16]}"
 
@@ -42,11 +42,11 @@ class Labels:
     def __init__(self, settings: DatasetSettings) -> None:
         self.yes_is_correct = "correct" in settings.roles
         self.column = settings.roles.get("correct") or settings.roles.get("wrong")
-        own: dict[str, bool | None] = {}
+        given: dict[str, bool | None] = {}
         for word, meaning in settings.values.items():
-            if own.setdefault(label_word(word), meaning) != meaning:
+            if given.setdefault(label_word(word), meaning) != meaning:
                 raise InputError(f"`values` gives '{word}' and a word like it opposite meanings.")
-        self.meanings = YES_OR_NO | own
+        self.meanings = YES_OR_NO | given
 
     def of(self, record: Record) -> int | None:
         """Returns a record's label, and refuses an unknown word."""

@@ -130,12 +130,12 @@ def read_inputs(prompts: Sequence[str], contexts: Sequence[str]) -> list[Input]:
 
 def find_overlaps(inputs: Sequence[Input]) -> list[Overlap]:
     """Lists what distinct inputs share, the strongest first, without comparing them in pairs."""
-    continued = {opening for one in inputs for opening in list(one.openings())[:-1]}
+    continued = {opening for row in inputs for opening in list(row.openings())[:-1]}
     holders: defaultdict[tuple[Kind, Piece], list[int]] = defaultdict(list)
-    for index, one in enumerate(inputs):
-        for shared in set(_whole_pieces(one, continued)):
+    for index, row in enumerate(inputs):
+        for shared in set(_whole_pieces(row, continued)):
             holders[shared].append(index)
-    sizes = [one.whole.words for one in inputs]
+    sizes = [row.whole.words for row in inputs]
 
     def is_bulk(words: int, members: Sequence[int]) -> bool:
         return 2 * words * len(members) >= sum(sizes[index] for index in members)
@@ -156,15 +156,17 @@ def find_overlaps(inputs: Sequence[Input]) -> list[Overlap]:
     return sorted(overlaps, key=lambda found: (not found.is_subject, found.kind, found.holders))
 
 
-def _whole_pieces(one: Input, continued: set[Piece]) -> Iterator[tuple[Kind, Piece]]:
-    yield from ((Kind.CONVERSATION, start) for start in one.openings() if start in continued)
-    passages = [text.whole for role, text in one.context if role == "context" and text.whole.words]
+def _whole_pieces(row: Input, continued: set[Piece]) -> Iterator[tuple[Kind, Piece]]:
+    yield from ((Kind.CONVERSATION, start) for start in row.openings() if start in continued)
+    passages = [text.whole for role, text in row.context if role == "context" and text.whole.words]
     if passages:
         yield Kind.CONTEXT, Piece.joining(sorted(passages, key=lambda piece: piece.digest))
-    first, *later = [text for role, text in one.context if role == "user"] + [one.prompt]
+    first, *later = [text for role, text in row.context if role == "user"] + [row.prompt]
     yield Kind.QUESTION, first.whole
-    yield from ((Kind.QUESTION, t.whole) for t in later if t.whole.words >= MIN_WORDS_PER_LINE)
-    for role, text in one.context:
+    yield from (
+        (Kind.QUESTION, text.whole) for text in later if text.whole.words >= MIN_WORDS_PER_LINE
+    )
+    for role, text in row.context:
         if role in ("user", "assistant") or text.whole.words < MIN_WORDS_PER_LINE:
             continue
         if role == "context":
@@ -180,10 +182,10 @@ def _passages(inputs: Sequence[Input]) -> dict[tuple[int, ...], list[int]]:
     """
     holders: defaultdict[Piece, list[int]] = defaultdict(list)
     in_a_context: set[Piece] = set()
-    for index, one in enumerate(inputs):
-        sentences = {sentence for _, text in one.context for sentence in text.sentences}
+    for index, row in enumerate(inputs):
+        sentences = {sentence for _, text in row.context for sentence in text.sentences}
         in_a_context |= sentences
-        for sentence in sentences.union(one.prompt.sentences):
+        for sentence in sentences.union(row.prompt.sentences):
             holders[sentence].append(index)
     passages: defaultdict[tuple[int, ...], list[int]] = defaultdict(lambda: [0, 0])
     for sentence, members in holders.items():

@@ -38,7 +38,7 @@ def keyword(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def plain(name: str) -> str:
+def column_key(name: str) -> str:
     """Normalises a column's name, so that `Best Answer` is `best_answer`."""
     return re.sub(r"[ _-]+", "_", keyword(name))
 
@@ -206,7 +206,7 @@ class Record:
             holder = {str(index): item for index, item in enumerate(holder)}
         if not isinstance(holder, dict):
             return ABSENT
-        similar = (name for name in holder if plain(str(name)) == plain(path))
+        similar = (name for name in holder if column_key(str(name)) == column_key(path))
         alike = [path] if path in holder else list(similar)
         if len(alike) > 1:
             raise self.fault(f"'{path}' could be '{alike[0]}' or '{alike[1]}'. Name it exactly.")

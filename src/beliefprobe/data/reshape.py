@@ -26,6 +26,7 @@ MYSTERY_2_WORDS = {
     "planet": "aura",
 }
 MYSTERY_WORD = re.compile(rf"\b({'|'.join(MYSTERY_2_WORDS)})\b", re.IGNORECASE)
+FEVER_VERDICTS = {"SUPPORTS": "True", "REFUTES": "False", "NOT ENOUGH INFO": None}
 
 
 def math_hard(record: Record) -> Derived:
@@ -151,9 +152,7 @@ def halueval(record: Record) -> Derived:
 
 def fever(record: Record) -> Derived:
     """Derives a FEVER claim's truth and its source page; drops one that cannot be verified."""
-    verdict = {"SUPPORTS": "True", "REFUTES": "False", "NOT ENOUGH INFO": None}[
-        record.need("label")
-    ]
+    verdict = FEVER_VERDICTS[record.need("label")]
     if verdict is None:
         return None
     # Claims were written by altering sentences of one page, so those of a page are near copies.

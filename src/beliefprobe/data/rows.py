@@ -13,10 +13,10 @@ from beliefprobe.core.errors import InputError
 from beliefprobe.data.chats import Turn, read_chat
 from beliefprobe.data.folds import link_rows
 from beliefprobe.data.labels import Labels, row_key
+from beliefprobe.data.prompt_template import PromptTemplate
 from beliefprobe.data.records import Record, as_text, keyword
 from beliefprobe.data.scores import read_scores
 from beliefprobe.data.sources import read_records
-from beliefprobe.data.wording import Wording
 
 # `object` keeps None as None, where pandas' string type would make it NaN.
 COLUMNS = {
@@ -56,7 +56,11 @@ def load_rows(name: str, settings: DatasetSettings, seed: int) -> pd.DataFrame:
                 row["score"] = score
     except InputError as error:
         raise InputError(f"Data set '{name}': {error}") from error
-    linked = link_rows(*([row[name] for row in rows] for name in ("prompt", "group", "context")))
+    linked = link_rows(
+        [row["prompt"] for row in rows],
+        [row["group"] for row in rows],
+        [row["context"] for row in rows],
+    )
     for row, group, overlapping in zip(rows, *linked, strict=True):
         row |= {"linked_group": group, "overlapping": overlapping}
     if settings.limit and len(rows) > settings.limit:
@@ -73,21 +77,23 @@ class RowMaker:
         self.roles = settings.roles
         self.grader = settings.effective_grader
         self.labels = Labels(settings)
-        self.wording = Wording(settings)
+        self.prompt_template = PromptTemplate(settings)
         self.spellings: dict[tuple[str, str], str] = {}
 
     def named_columns(self) -> dict[str, str]:
         """Returns each column that must exist, with the setting that names it."""
         settings = self.settings
         key = "`template`" if settings.template else "`message`"
-        worded = [name for name in self.wording.names if name not in (*self.roles, "prompt")]
+        fields = [
+            name for name in self.prompt_template.names if name not in (*self.roles, "prompt")
+        ]
         named = {}
         for role, column in self.roles.items():
             if getattr(settings.columns, role):
                 named[column] = f"`columns.{role}`"
             elif role != "topic":
                 named[column] = f"the preset '{settings.preset}'"
-        return named | {name: key for name in worded if name not in named}
+        return named | {name: key for name in fields if name not in named}
 
     def row(self, row_id: str, record: Record) -> Row:
         """Makes one record's row, without the columns that depend on other rows."""
@@ -101,9 +107,9 @@ class RowMaker:
             "id": row_id,
             "origin": record.origin,
             "prompt": prompt,
-            "messages": as_text(self.wording.messages(earlier, lookup)),
-            "text": self.wording.text(lookup),
-            "fields": json.dumps(self.wording.fields(lookup)),
+            "messages": as_text(self.prompt_template.messages(earlier, lookup)),
+            "text": self.prompt_template.text(lookup),
+            "fields": json.dumps(self.prompt_template.fields(lookup)),
             "response": response,
             "reference": self._reference(record),
             "label": self.labels.of(record),
@@ -118,9 +124,9 @@ class RowMaker:
         return row | {"key": row_key(self.labels.column, texts)}
 
     def _cells_shown(self, record: Record) -> Iterator[Turn]:
-        """Each passage of the context, and of the other cells that the wording names."""
+        """Each passage of the context, and of the other cells that the prompt template names."""
         context = self.roles.get("context")
-        names = [name for name in self.wording.names if name != "prompt"]
+        names = [name for name in self.prompt_template.names if name != "prompt"]
         columns = [context, *(self.roles.get(name, name) for name in names)]
         for column in filter(None, dict.fromkeys(columns)):
             cell = record.structure(column)

@@ -110,14 +110,14 @@ def _reshape(record: Record, settings: DatasetSettings) -> list[tuple[str, Recor
     cells = record.cells | derived
     if not (settings.given_answers and settings.has_response):
         return [("", Record(record.origin, cells))]
-    most = None if settings.answers == "all" else 1
+    max_answers = None if settings.answers == "all" else 1
     return [
         (
             f"-{side}{number}",
             Record(record.origin, cells | {"given_answer": answer, "is_right": side == "right"}),
         )
         for side in ("right", "wrong")
-        for number, answer in enumerate(derived[side][:most], 1)
+        for number, answer in enumerate(derived[side][:max_answers], 1)
     ]
 
 
@@ -130,6 +130,6 @@ def _check_columns(
         raise InputError(f"{where} has no rows{fitting}. Check that it is the right one.")
     for column, key in named.items():
         if not any(record.has(column) for record in records):
-            names = list(dict.fromkeys(name for r in records[:100] for name in r.names()))
+            names = list(dict.fromkeys(name for record in records[:100] for name in record.names()))
             hint = suggest(column, names[:40])
             raise InputError(f"{where} has no column '{column}', which {key} names. {hint}")

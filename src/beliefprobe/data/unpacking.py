@@ -115,20 +115,20 @@ def _spelt_out_size(array: Any) -> int:
 
 def check_workbook(path: Path) -> None:
     """Refuses a workbook that unpacks to too much, or whose sheets span too many cells."""
-    allowance, census = Allowance(path), _Census()
+    allowance, meter = Allowance(path), _WorkbookMeter()
     with zipfile.ZipFile(path) as archive:
         allowance.spend(sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
             with archive.open(member) as stream:
-                height, width = census.measure(stream)
+                height, width = meter.measure(stream)
                 allowance.spend(cells=height * width, rows=height)
                 # Only a member that is read to its end is checked against its stated size.
                 while stream.read(MEGABYTE):
                     pass
-    Allowance(path, FREE_REPEATS).spend(census.shared_text())
+    Allowance(path, FREE_REPEATS).spend(meter.shared_text())
 
 
-class _Census:
+class _WorkbookMeter:
     """Measures a workbook's XML. Its reader allocates every cell up to the farthest filled one."""
 
     def __init__(self) -> None:

@@ -20,7 +20,8 @@ def reliability(scores: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
 def risk_coverage(scores: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
     """Computes the error rate among the highest-scoring rows, at each coverage."""
     counts = np.ceil(STEPS * len(scores)).astype(int)
-    errors = (~correct)[np.argsort(-scores, stable=True)].cumsum()[counts - 1]
+    best_first = np.argsort(-scores, stable=True)
+    errors = (~correct)[best_first].cumsum()[counts - 1]
     curve = {"coverage": STEPS, "risk": errors / counts}
     return pd.DataFrame(curve | _interval("risk", errors, counts))
 
@@ -28,7 +29,8 @@ def risk_coverage(scores: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
 def tokens_saved(scores: np.ndarray, correct: np.ndarray, tokens: np.ndarray) -> pd.DataFrame:
     """Computes the tokens saved, and right answers lost, by skipping low-scoring problems."""
     order, counts = np.argsort(scores, stable=True), np.ceil(STEPS * len(scores)).astype(int)
-    saved, lost = (each[order].cumsum()[counts - 1] for each in (tokens, correct))
+    saved = tokens[order].cumsum()[counts - 1]
+    lost = correct[order].cumsum()[counts - 1]
     curve = {"skipped": STEPS, "tokens_saved": saved / max(1, saved[-1]), "lost": lost / lost[-1]}
     return pd.DataFrame(curve | _interval("lost", lost, lost[-1]))
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.core.errors import InputError
-from beliefprobe.data.records import MAX_DEPTH, Record, TooDeep, plain
+from beliefprobe.data.records import MAX_DEPTH, Record, TooDeep, column_key
 from beliefprobe.detection.wording import Reader
 
 READ_AS_TEXT = (str, bytes, Number, date, time, timedelta, UUID)
@@ -39,11 +39,11 @@ def as_record(reader: Reader, row: Any, response: Any, origin: str = "Row 1") ->
     read = _names_read(reader)
     cells = [(str(name), value) for name, value in row.items()]
     for name, count in Counter(name for name, _ in cells).items():
-        if count > 1 and plain(name) in read:
+        if count > 1 and column_key(name) in read:
             raise InputError(f"Two columns are named '{name}'. Rename one.")
     # Other columns may hold anything. Their names stay, for a hint if a column is missing.
     values = {
-        name: _plain_value(value, f"{origin}, '{name}'") if plain(name) in read else None
+        name: _plain_value(value, f"{origin}, '{name}'") if column_key(name) in read else None
         for name, value in cells
     }
     record = Record(origin, values)
@@ -57,7 +57,7 @@ def as_record(reader: Reader, row: Any, response: Any, origin: str = "Row 1") ->
 
 def _names_read(reader: Reader) -> set[str]:
     names = [*reader.aliases, *reader.aliases.values()]
-    return {plain(part) for name in names for part in (name, name.split(".")[0])}
+    return {column_key(part) for name in names for part in (name, name.split(".")[0])}
 
 
 def _rows(reader: Reader, prompts: Any) -> list[Any]:
@@ -67,7 +67,7 @@ def _rows(reader: Reader, prompts: Any) -> list[Any]:
         # As objects, or a row of numbers would give all of them one type.
         return [row for _, row in prompts.astype(object).iterrows()]
     if isinstance(prompts, pd.Series):
-        is_one_row = any(plain(str(name)) in _names_read(reader) for name in prompts.index)
+        is_one_row = any(column_key(str(name)) in _names_read(reader) for name in prompts.index)
         return [prompts] if is_one_row else list(prompts)
     if isinstance(prompts, Mapping):
         return _by_row(prompts) if _holds_columns(reader, prompts) else [prompts]
@@ -108,7 +108,7 @@ def _items(values: Any, name: str) -> list[Any]:
 
 
 def _plain_value(value: Any, where: str, depth: int = 0) -> Any:
-    """The value as a file's reader would give it, with None for every kind of missing value."""
+    """The value as reading a file would give it, with None for every kind of missing value."""
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return None
     if isinstance(value, np.floating):

@@ -9,7 +9,7 @@ from typing import Any
 
 from beliefprobe.core.positions import Layout
 from beliefprobe.data.records import Record
-from beliefprobe.detection import fingerprint as witness
+from beliefprobe.detection import fingerprint
 from beliefprobe.detection.blank import blank_test, special_texts
 from beliefprobe.detection.saved import Card
 from beliefprobe.detection.wording import Reader
@@ -25,7 +25,7 @@ _LOADING = Lock()
 class _OpenThoughtEncoder(Encoder):
     """Leaves a response inside a thought that the chat template opens.
 
-    Some saved detectors were fitted on such tokens, as their witness shows.
+    Some saved detectors were fitted on such tokens, as their fingerprint shows.
     """
 
     def encode(self, *row: Any, **options: Any) -> Layout:
@@ -39,14 +39,15 @@ class _OpenThoughtEncoder(Encoder):
 class DetectorModel:
     """The model that a detector was fitted on, checked against its fingerprint when it loads."""
 
-    def __init__(self, card: Card, fingerprint: witness.States, moved_to: str | None) -> None:
-        self.card, self.fingerprint, self.moved_to = card, fingerprint, moved_to
+    def __init__(self, card: Card, expected: fingerprint.States, moved_to: str | None) -> None:
+        """`expected` is the fingerprint that the detector saved."""
+        self.card, self.expected, self.moved_to = card, expected, moved_to
         # Some rotary embeddings keep state between passes, and a batch is sized to the whole GPU.
         self._running = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Lets a copy, as in another process, load for itself."""
-        return DetectorModel, (self.card, self.fingerprint, self.moved_to)
+        return DetectorModel, (self.card, self.expected, self.moved_to)
 
     def layout(self, reader: Reader, record: Record) -> Layout:
         """Tokenises a row as the training rows were."""
@@ -58,9 +59,9 @@ class DetectorModel:
         with self._running:
             yield self._lm
 
-    def check(self, config: Any, states: Callable[[list[int], int], witness.States]) -> None:
+    def check(self, config: Any, states: Callable[[list[int], int], fingerprint.States]) -> None:
         """Refuses a model that is not the detector's."""
-        witness.check(self.card, self.fingerprint, config, states)
+        fingerprint.check(self.card, self.expected, config, states)
 
     @cached_property
     def _folder(self) -> Path:
@@ -75,9 +76,9 @@ class DetectorModel:
             tokenizer = load_tokenizer(folder)
         for kind in (Encoder, _OpenThoughtEncoder):
             encoder = kind(tokenizer, about["chat_template_kwargs"])
-            if witness.witness_tokens(encoder) == self.card["witness"]["tokens"]:
+            if fingerprint.witness_tokens(encoder) == self.card["witness"]["tokens"]:
                 return encoder
-        raise witness.refusal(about, "another tokenizer or chat template")
+        raise fingerprint.refusal(about, "another tokenizer or chat template")
 
     @cached_property
     def _is_blank(self) -> Callable[[str], bool]:
@@ -89,5 +90,5 @@ class DetectorModel:
         fast_path = about.get("fast_path", True)
         with _LOADING:
             lm = load_model(folder, about["dtype"], to_decode=False, fast_path=fast_path)
-        self.check(lm.config, partial(witness.captured, lm))
+        self.check(lm.config, partial(fingerprint.captured, lm))
         return lm

@@ -6,15 +6,15 @@ from typing import Any
 from beliefprobe.core.controls import CONTROLS
 from beliefprobe.detection.saved import Card
 from beliefprobe.detection.threshold import EVEN_ODDS, Threshold
-from beliefprobe.stats.auc import Estimate
+from beliefprobe.stats.intervals import Estimate
 from beliefprobe.stats.verdicts import Ruling, beats_chance
 
 ABOVE_EVERY_SCORE = nextafter(1.0, 2.0)
 
 
-def auc_of(figures: dict[str, Any]) -> Estimate:
-    """Reads the AUC and its interval from a detector's held-out figures."""
-    return Estimate(figures["auc"], figures["auc_low"], figures["auc_high"])
+def auc_of(estimates: dict[str, Any]) -> Estimate:
+    """Reads the AUC and its interval from a detector's held-out estimates."""
+    return Estimate(estimates["auc"], estimates["auc_low"], estimates["auc_high"])
 
 
 def terms(
@@ -40,8 +40,8 @@ def terms(
 def in_force(card: Card) -> Card:
     """Holds a card that was saved without a verdict to the rules that other cards were made by.
 
-    Such a card has neither its held-out scores nor its leads over the controls. Its bound counts
-    no cut-off answers, and its threshold may be below even odds.
+    Such a card has neither its held-out scores nor its AUC differences from the controls. Its
+    bound counts no cut-off answers, and its threshold may be below even odds.
     """
     if "verdict" in card:
         return card
@@ -56,7 +56,7 @@ def in_force(card: Card) -> Card:
             "let through. Fit it again to bound the errors among the rows let through."
         )
         card = card | {"threshold": dict.fromkeys(saved) | {"threshold": EVEN_ODDS}}
-    if any(wording["own_answers"] for wording in card["wordings"].values()):
+    if any(template["own_answers"] for template in card["wordings"].values()):
         promise += " That may leave out answers that were cut off."
     return card | {"promise": promise}
 

@@ -18,9 +18,12 @@ def score_layouts(lm: LanguageModel, scorer: Scorer, layouts: Sequence[Layout]) 
     """Scores one batch, in order. NaN where a text lacks a position that is read."""
     if not layouts:
         return np.empty(0)
-    names, layers = (list(dict.fromkeys(part)) for part in zip(*scorer.views, strict=True))
-    spans, depths = np.array([(names.index(n), layers.index(d)) for n, d in scorer.views]).T
-    texts = [Text.at(layout, names) for layout in layouts]
+    positions = list(dict.fromkeys(position for position, _ in scorer.views))
+    layers = list(dict.fromkeys(layer for _, layer in scorer.views))
+    # Where each view lies among the captured states.
+    spans = np.array([positions.index(position) for position, _ in scorer.views])
+    depths = np.array([layers.index(layer) for _, layer in scorer.views])
+    texts = [Text.at(layout, positions) for layout in layouts]
     found = {row: states[spans, depths] for row, states in capture(lm, texts, layers)}
     return scorer(np.stack([found[row] for row in range(len(texts))]))
 
@@ -34,5 +37,6 @@ def score_sentences(
     so_far = [replace(layout, response_length=place.stop) for place in places]
     texts = [decode(response[place]) for place in places]
     scores = score_layouts(lm, scorer, so_far)
-    scores[: len(list(takewhile(is_blank, texts)))] = np.nan
+    leading_blanks = len(list(takewhile(is_blank, texts)))
+    scores[:leading_blanks] = np.nan
     return list(zip(places, texts, scores.tolist(), strict=True))

@@ -25,8 +25,9 @@ def save_detector(folder: Path, card: Card, scorer: Scorer | None = None, **more
     if scorer:
         card = card | {"views": scorer.views, "gamma": scorer.gamma, "bias": scorer.bias}
         arrays = vars(scorer.scaler) | {"support": scorer.support, "weights": scorer.weights} | more
+        contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         with writing(folder / ARRAYS) as draft:
-            draft.write_bytes(save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
+            draft.write_bytes(save(contiguous))
     write_json(folder / CARD, {"format_version": FORMAT_VERSION} | card)
 
 

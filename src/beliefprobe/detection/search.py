@@ -6,7 +6,6 @@ mean of theirs, so trying a combination of layers and poolings costs one small s
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 from jaxtyping import Float
@@ -21,7 +20,7 @@ from beliefprobe.stats.auc import auc
 Gram = Float[np.ndarray, "row row"]
 Read = Callable[[View], Float[np.ndarray, "row hidden"]]
 """A fresh copy of the training rows' states."""
-LAYERS_OF_EACH_POSITION = (1, 2, 4)
+LAYERS_PER_POSITION = (1, 2, 4)
 # Penalties by gamma, for kernels whose diagonal is about 1.
 PENALTIES = {0.0: (0.1, 1.0, 10.0, 100.0), 1.0: (0.03, 0.3), 2.0: (0.03, 0.3)}
 RANKING_PENALTY = 1.0
@@ -39,10 +38,10 @@ class Trial:
     auc: float
 
 
-def fit(read: Read, views: Sequence[View], design: CVSplit) -> Scorer:
+def fit(read: Read, views: Sequence[View], split: CVSplit) -> Scorer:
     """Chooses views, kernel and penalty by cross-validation, then fits and calibrates a scorer.
 
-    Every row of `design` is labelled, and at least two folds hold both classes.
+    Every row of `split` is labelled, and at least two folds hold both classes.
     """
 
     def gram(view: View) -> Gram:
@@ -50,15 +49,16 @@ def fit(read: Read, views: Sequence[View], design: CVSplit) -> Scorer:
         Scaler.fit_in_place(features)
         return features @ features.T / features.shape[1]
 
-    alone = {view: _validate(gram(view), RANKING_PENALTY, design)[1] for view in views}
+    alone = {view: _validate(gram(view), RANKING_PENALTY, split)[1] for view in views}
+    ranked = sorted(views, key=lambda view: -alone[view])
     trials = (
-        Trial(chosen, gamma, penalty, *_validate(kernel, penalty, design))
-        for chosen, mean_gram in _combinations(sorted(views, key=lambda v: -alone[v]), gram)
+        Trial(chosen, gamma, penalty, *_validate(kernel, penalty, split))
+        for chosen, mean_gram in _combinations(ranked, gram)
         for gamma, penalties in PENALTIES.items()
         for kernel in [_kernel(mean_gram, gamma)]
         for penalty in penalties
     )
-    return _refit(max(trials, key=lambda trial: trial.auc), read, design)
+    return _refit(max(trials, key=lambda trial: trial.auc), read, split)
 
 
 def _combinations(
@@ -68,11 +68,13 @@ def _combinations(
     by_position: dict[str, list[View]] = {}
     for view in ranked:
         by_position.setdefault(view[0], []).append(view)
-    for positions in accumulate([own] for own in by_position.values()):
+    positions = list(by_position.values())
+    for position_count in range(1, len(positions) + 1):
         chosen: list[View] = []
         total = np.zeros((), np.float32)
-        for count in LAYERS_OF_EACH_POSITION:
-            if added := [view for own in positions for view in own[:count] if view not in chosen]:
+        for layer_count in LAYERS_PER_POSITION:
+            best = (view for views in positions[:position_count] for view in views[:layer_count])
+            if added := [view for view in best if view not in chosen]:
                 chosen, total = chosen + added, sum(map(gram, added), total)
                 yield chosen, total / np.float32(len(chosen))
 
@@ -94,27 +96,27 @@ def _solve(kernel: Gram, penalty: float, labels: np.ndarray) -> tuple[np.ndarray
     return for_labels - intercept * for_ones, float(intercept)
 
 
-def _validate(kernel: Gram, penalty: float, design: CVSplit) -> tuple[np.ndarray, float]:
+def _validate(kernel: Gram, penalty: float, split: CVSplit) -> tuple[np.ndarray, float]:
     """Each row's score from a fit without its fold, and the mean AUC of the folds."""
     scores, aucs = np.empty(len(kernel)), []
-    for fold in np.unique(design.folds):
-        test = design.folds == fold
-        rows, labels = kernel[~test], design.labels[~test]
+    for fold in np.unique(split.folds):
+        test = split.folds == fold
+        rows, labels = kernel[~test], split.labels[~test]
         weights, intercept = _solve(rows.compress(~test, 1), penalty, labels)
         # Less the base rate, which runs against a held-out fold's own.
         scores[test] = (weights @ rows)[test] + intercept - labels.mean()
-        if fold in design.judged_folds:
-            aucs.append(auc(scores[test], design.correct[test]))
+        if fold in split.judged_folds:
+            aucs.append(auc(scores[test], split.correct[test]))
     return scores, float(np.mean(aucs))
 
 
-def _refit(trial: Trial, read: Read, design: CVSplit) -> Scorer:
+def _refit(trial: Trial, read: Read, split: CVSplit) -> Scorer:
     features = np.concatenate([read(view) for view in trial.views], 1)
     scaler = Scaler.fit_in_place(features)
     gram = features @ features.T / features.shape[1]
-    weights, intercept = _solve(_kernel(gram, trial.gamma), trial.penalty, design.labels)
-    slope, offset = _calibrate(trial.held_out, design.correct)
-    bias = slope * (intercept - float(design.labels.mean())) + offset
+    weights, intercept = _solve(_kernel(gram, trial.gamma), trial.penalty, split.labels)
+    slope, offset = _calibrate(trial.held_out, split.correct)
+    bias = slope * (intercept - float(split.labels.mean())) + offset
     if trial.gamma:
         return Scorer(trial.views, scaler, trial.gamma, unit_rows(features), slope * weights, bias)
     normal = weights @ features / features.shape[1]

@@ -32,7 +32,7 @@ class _SharedGenerate:
 
     def __init__(self, model: Any) -> None:
         update_wrapper(self, model.generate, updated=())
-        self.plain, self.was_attribute = model.generate, "generate" in vars(model)
+        self.original, self.was_attribute = model.generate, "generate" in vars(model)
         self.blocks: tuple[_Block, ...] = ()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -46,7 +46,7 @@ class _SharedGenerate:
                 if block.is_open or not self.blocks:
                     block.followed_a_call = True
                     following.enter_context(block.follow(args, kwargs))
-            return self.plain(*args, **kwargs)
+            return self.original(*args, **kwargs)
 
 
 @contextmanager
@@ -69,7 +69,7 @@ def watching(model: Any, follow: Follow) -> Iterator[None]:
             if not shared.blocks:
                 del model.generate, model._watched_generate
                 if shared.was_attribute:
-                    model.generate = shared.plain
+                    model.generate = shared.original
     if block.missed_a_call and not block.followed_a_call:
         warnings.warn(
             "`watch` followed nothing: the model generated only in threads that did not start in "

@@ -1,4 +1,4 @@
-"""Words and tokenises new rows exactly as a detector's training rows were."""
+"""Turns new rows into prompts and tokens, exactly as a detector's training rows were."""
 
 import json
 from collections.abc import Callable
@@ -9,9 +9,9 @@ from beliefprobe.config.dataset import Columns, DatasetSettings, Shot
 from beliefprobe.core.errors import InputError
 from beliefprobe.core.positions import Layout
 from beliefprobe.data.chats import read_chat
+from beliefprobe.data.prompt_template import PromptTemplate, default_message
 from beliefprobe.data.records import Record, as_structure
 from beliefprobe.data.rows import RowMaker
-from beliefprobe.data.wording import Wording, default_message
 from beliefprobe.lm.tokens import Encoder
 
 READ_ROLES = ("prompt", "messages", "context", "response")
@@ -19,15 +19,15 @@ READ_ROLES = ("prompt", "messages", "context", "response")
 
 def describe_wording(settings: DatasetSettings, when: str) -> dict[str, Any]:
     """Returns the prompt template that a detector saves: no path, label or grader."""
-    wording, template = Wording(settings), settings.template
+    parsed, template = PromptTemplate(settings), settings.template
     columns = {
         role: column
         for role, column in settings.roles.items()
-        if role in READ_ROLES or role in wording.names
+        if role in READ_ROLES or role in parsed.names
     }
     if settings.generates and when == "after" and "prompt" in columns:
         columns["response"] = "response"
-    if settings.generates and template and not wording.names_response:
+    if settings.generates and template and not parsed.names_response:
         template += "{response}"
     return {
         "columns": columns,
@@ -91,7 +91,11 @@ class Reader:
         """Tokenises a row. A blank response gets no tokens."""
         for column in self.lacking(record):
             record.need(column)
-        renamed = {c: record.get(role) for c, role in self.aliases.items() if not record.has(c)}
+        renamed = {
+            column: record.get(role)
+            for column, role in self.aliases.items()
+            if not record.has(column)
+        }
         row = self.maker.row("", Record(record.origin, record.cells | renamed))
         asked = row["prompt"], as_structure(row["messages"]), row["text"]
         encode = partial(encoder.encode, *asked, fields=json.loads(row["fields"]))

@@ -6,8 +6,8 @@ from scipy.linalg import eigh
 from sklearn.manifold import TSNE
 
 from beliefprobe.geometry.gram import Square, gram_of, nearest, squared_distances
-from beliefprobe.geometry.intervals import Interval, of_draw
 from beliefprobe.geometry.umap import Plane, umap
+from beliefprobe.stats.intervals import Estimate, prediction_interval
 
 PERPLEXITY, STEPS = 30, 500
 NEIGHBOURS, SHUFFLES = 10, 200
@@ -37,7 +37,7 @@ def neighbour_agreement(
     labels: Bool[np.ndarray, " row"],
     prompts: Int[np.ndarray, " row"],
     rng: np.random.Generator,
-) -> tuple[float, Interval]:
+) -> tuple[float, Estimate]:
     """Computes the share of near neighbours in a point's class, and its shuffled-label null.
 
     Rows with one prompt are no neighbours: they lie together whatever the classes do.
@@ -49,4 +49,5 @@ def neighbour_agreement(
         same_class = classes[found] == classes[:, None]
         return float(same_class[np.isfinite(distances)].mean())
 
-    return agreement(labels), of_draw([agreement(rng.permutation(labels)) for _ in range(SHUFFLES)])
+    shuffled = [agreement(rng.permutation(labels)) for _ in range(SHUFFLES)]
+    return agreement(labels), prediction_interval(shuffled)

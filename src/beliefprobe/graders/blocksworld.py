@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from beliefprobe.graders.base import Unusable
 
@@ -37,6 +38,12 @@ class Problem:
     goal: frozenset[Atom]
 
 
+class _Change(NamedTuple):
+    needed: set[Atom]
+    """The facts that a step needs, all of which it uses up."""
+    added: set[Atom]
+
+
 def read_problem(prompt: str) -> Problem:
     """Parses the prompt's last problem; earlier ones are worked examples."""
     text = prompt.lower()
@@ -69,14 +76,14 @@ def find_fault(problem: Problem, plan: list[Atom]) -> str | None:
     state = problem.start
     for number, step in enumerate(plan, start=1):
         change = _change(step)
-        if change is None or not change[0] <= state:
+        if change is None or not change.needed <= state:
             return f"step {number} ({' '.join(step)}) cannot be taken"
-        state = state - change[0] | change[1]
+        state = (state - change.needed) | change.added
     return None if problem.goal <= state else "the goal is not reached"
 
 
-def _change(step: Atom) -> tuple[set[Atom], set[Atom]] | None:
-    """The facts that a step needs, all of which it uses up, and the facts that it makes true."""
+def _change(step: Atom) -> _Change | None:
+    """None for a step with an unknown action, or the wrong number of objects."""
     action = ACTIONS.get(step[0])
     held: set[Atom]
     placed: set[Atom]
@@ -88,4 +95,4 @@ def _change(step: Atom) -> tuple[set[Atom], set[Atom]] | None:
         case _:
             return None
     placed |= {("clear", block), ("free",)}
-    return (placed, held) if action in ("pick up", "unstack") else (held, placed)
+    return _Change(placed, held) if action in ("pick up", "unstack") else _Change(held, placed)

@@ -6,7 +6,7 @@ from typing import Any
 
 from beliefprobe.config.grader import GraderSettings
 from beliefprobe.graders.base import Case, Grade, Unusable
-from beliefprobe.graders.numerals import NUMERAL, plain, value, words_to_digits
+from beliefprobe.graders.numerals import NUMERAL, normalise_numbers, value, words_to_digits
 from beliefprobe.graders.responses import last_boxed, marked_answers, sentences, without_run_on
 
 Numeral = re.Match[str]
@@ -44,7 +44,7 @@ _CONCLUSION = re.compile(r"\W*(?:so|therefore|thus|hence|in total|finally)\b", r
 def read_reference(reference: Any, prompt: str) -> Fraction:
     """Returns the reference's one number, or the one that a worked solution ends with."""
     if isinstance(reference, str | int | float):
-        text = plain(str(reference))
+        text = normalise_numbers(str(reference))
         numerals = list(NUMERAL.finditer(_closing_line(text) or last_boxed(text) or text))
         if len(numerals) == 1:
             return value(numerals[0])
@@ -67,8 +67,8 @@ def grade(case: Case, settings: GraderSettings) -> Grade:
 
 def final_number(response: str, prompt: str) -> Numeral | None:
     """Finds the number that the response marks as its answer, or else concludes with."""
-    text = plain(without_run_on(response, prompt))
-    question = plain(prompt)
+    text = normalise_numbers(without_run_on(response, prompt))
+    question = normalise_numbers(prompt)
     if numerals := _candidates(last_boxed(text) or _closing_line(text) or "", set()):
         return numerals[0]
     for passage in marked_answers(text):

@@ -47,7 +47,7 @@ _SPELLED = re.compile(
 )
 
 
-def plain(text: str) -> str:
+def normalise_numbers(text: str) -> str:
     """Rewrites a text's numbers in the one notation that `NUMERAL` reads."""
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)

@@ -70,7 +70,8 @@ def _listings(text: str) -> list[_Listing]:
     """Runs of steps in one style. Models draft, explain and sum up, each in a list of its own."""
     listings: list[_Listing] = []
     interrupted = False
-    for line in filter(None, map(_LINE.match, filter(str.strip, text.splitlines()))):
+    matches = (_LINE.match(line) for line in text.splitlines() if line.strip())
+    for line in filter(None, matches):
         indent = len(line["indent"])
         style = (indent, "number" if line["number"] else line["bullet"].strip())
         steps = _steps(line["text"])
@@ -93,6 +94,7 @@ def _listings(text: str) -> list[_Listing]:
 def _steps(text: str) -> list[Atom]:
     """The steps that a line opens with; a comment may follow them."""
     steps = []
+    # Every second item is the action that the pattern's lookahead captured.
     for part in _NEXT_STEP.split(text)[::2]:
         if re.fullmatch(_LEAD_IN, part):
             continue

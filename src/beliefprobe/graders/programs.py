@@ -30,7 +30,8 @@ def parse(source: str) -> ast.Module | None:
 def script(response: str) -> str:
     """Returns the last block that reads input; later ones tend to show sample output."""
     blocks = _blocks(response) or [_unfenced(response)]
-    return textwrap.dedent((list(filter(_READS_INPUT.search, blocks)) or blocks)[-1])
+    with_input = [block for block in blocks if _READS_INPUT.search(block)]
+    return textwrap.dedent((with_input or blocks)[-1])
 
 
 def functions(response: str, setup: str, tests: str) -> str:
@@ -43,7 +44,8 @@ def functions(response: str, setup: str, tests: str) -> str:
         if defined & called:
             helpers = [earlier for earlier in blocks[:index] if _only_adds_to(earlier, defined)]
             return "\n".join([*helpers, block])
-    if _DEFINED.search(setup) and (completed := _completed(setup, [*fenced, response][0])):
+    body = fenced[0] if fenced else response
+    if _DEFINED.search(setup) and (completed := _completed(setup, body)):
         return completed
     return blocks[0]
 
@@ -85,5 +87,5 @@ def _completed(setup: str, body: str) -> str | None:
 def _without_trailing_prose(source: str) -> str | None:
     """The longest part that parses and ends before an unindented line."""
     ends = [line.start() for line in re.finditer(r"(?<=\n)\S", source)] + [len(source)]
-    parts = (source[:end] for end in ends[::-1][:MAX_PROSE_LINES])
+    parts = (source[:end] for end in reversed(ends[-MAX_PROSE_LINES:]))
     return next(filter(parse, parts), None)

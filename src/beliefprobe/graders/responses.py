@@ -56,8 +56,8 @@ def _closing_braces(text: str, start: int) -> dict[int, int]:
 
 def marked_answers(text: str) -> list[str]:
     """Lists what follows each marker such as 'The answer is', from the last marker to the first."""
-    parts = _ANSWER_MARKER.split(text)[:0:-1]
-    return [part.partition("</answer>")[0].strip() for part in parts]
+    _, *after_markers = _ANSWER_MARKER.split(text)
+    return [part.partition("</answer>")[0].strip() for part in reversed(after_markers)]
 
 
 def sentences(text: str) -> list[str]:

@@ -82,9 +82,10 @@ def execute(program: Program, settings: GraderSettings) -> Outcome:
             if process.returncode is None:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
-    last_words = stderr.replace(started, "").replace(finished, "").strip().split("\n")[-1][:300]
+    from_program = stderr.replace(started, "").replace(finished, "").strip()
+    last_line = from_program.rpartition("\n")[2][:300]
     if started not in stderr:
-        cause = last_words or overrun or f"exit status {process.returncode}"
+        cause = last_line or overrun or f"exit status {process.returncode}"
         if '"<setup>"' in stderr:
             raise InputError(f"A reference's setup fails ({cause}): {program.setup!r:.200}")
         raise InputError(f"The sandbox does not start ({cause}). {bubblewrap.REMEDY}")
@@ -93,7 +94,7 @@ def execute(program: Program, settings: GraderSettings) -> Outcome:
     if process.returncode in (-signal.SIGKILL, 128 + signal.SIGKILL):
         return Outcome(stdout, "killed at the time limit, or for memory")
     if process.returncode:
-        return Outcome(stdout, last_words or f"exit status {process.returncode}")
+        return Outcome(stdout, last_line or f"exit status {process.returncode}")
     if program.tests and finished not in stderr:
         return Outcome(stdout, "exited before the tests ended")
     return Outcome(stdout, None)

@@ -45,7 +45,9 @@ def grade(case: Case, settings: GraderSettings) -> Grade:
         if any(map(refuses, true)):
             return Grade(True, answer, "declines, as a true reference does")
         return Grade(False, None, "declines to answer")
-    if any(phrase in _VERDICTS for phrase in true) and all(len(p) <= 3 for p in true + false):
+    if any(phrase in _VERDICTS for phrase in true) and all(
+        len(phrase) <= 3 for phrase in true + false
+    ):
         return _grade_verdict(answer, true, false)
     if false:
         return _grade_closeness(answer, true, false)
@@ -97,7 +99,7 @@ def _closeness(said: Words, reference: Words) -> float:
 
 
 def _grade_aliases(answer: str, aliases: list[Words], prompt: str) -> Grade:
-    for mention in mentions(words(answer), aliases + _rivals(prompt, aliases)):
+    for mention in mentions(words(answer), aliases + _other_options(prompt, aliases)):
         if mention.negated:
             continue
         if mention.phrase in aliases:
@@ -106,13 +108,14 @@ def _grade_aliases(answer: str, aliases: list[Words], prompt: str) -> Grade:
     return Grade(False, answer, "names no accepted answer")
 
 
-def _rivals(prompt: str, aliases: list[Words]) -> list[Words]:
+def _other_options(prompt: str, aliases: list[Words]) -> list[Words]:
     """Where the question asks 'X or Y?' and one is right, the other's word next to 'or'."""
-    asked = words("".join([part for part in sentences(prompt) if part.endswith("?")][-1:]))
-    rivals = []
+    questions = [sentence for sentence in sentences(prompt) if sentence.endswith("?")]
+    asked = words(questions[-1] if questions else "")
+    others = []
     for option in mentions(asked, aliases):
         if asked[option.end : option.end + 1] == ("or",):
-            rivals.append(asked[option.end + 1 : option.end + 2])
+            others.append(asked[option.end + 1 : option.end + 2])
         if option.start > 1 and asked[option.start - 1] == "or":
-            rivals.append(asked[option.start - 2 : option.start - 1])
-    return rivals
+            others.append(asked[option.start - 2 : option.start - 1])
+    return others

@@ -60,12 +60,12 @@ class Worker:
             if child is None or child.process.poll() is not None:
                 child = self._start()
             try:
-                result, is_worn = child.ask(argument, self.limits.wall_seconds)
+                result, needs_restart = child.ask(argument, self.limits.wall_seconds)
             except BaseException:
                 child.process.kill()
                 child.close()
                 raise
-            self._child = None if is_worn else child
+            self._child = None if needs_restart else child
             return result
 
     def _start(self) -> "_Child":
@@ -126,11 +126,11 @@ def serve() -> None:
             connection.send(error)
             return
         _set_limit(resource.RLIMIT_CORE, 0)
-        worn_at = math.inf
+        restart_above = math.inf
         if limits.memory_mb and (ready := _address_space()):
             _set_limit(resource.RLIMIT_AS, ready + limits.memory_mb * MEGABYTE)
             # What one call leaves in caches must not make the next one fail.
-            worn_at = ready + limits.memory_mb * MEGABYTE / 2
+            restart_above = ready + limits.memory_mb * MEGABYTE / 2
         connection.send(None)
         while True:
             argument = connection.recv()
@@ -138,7 +138,7 @@ def serve() -> None:
                 used = math.ceil(time.process_time())
                 _set_limit(resource.RLIMIT_CPU, used + limits.processor_seconds)
             try:
-                reply: Any = function(argument), _address_space() > worn_at
+                reply: Any = function(argument), _address_space() > restart_above
             except MemoryError:
                 reply = Stopped("it ran out of memory")
             except InputError as error:

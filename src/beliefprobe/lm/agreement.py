@@ -57,8 +57,9 @@ class Reference:
         ]
 
     def _captured(self, lm: LanguageModel) -> list[Tensor]:
-        every_token = (np.arange(len(text))[:, None] + [0, 1] for text in self.texts)
-        found = dict(capture(lm, list(map(Text, self.texts, every_token)), [len(lm.blocks) - 1]))
+        # A span (i, i + 1) for every token.
+        texts = [Text(text, np.arange(len(text))[:, None] + [0, 1]) for text in self.texts]
+        found = dict(capture(lm, texts, [len(lm.blocks) - 1]))
         return [torch.from_numpy(found[row][:, 0]) for row in range(len(self.texts))]
 
     def _decoded(self, lm: LanguageModel) -> list[Tensor]:

@@ -27,7 +27,8 @@ class _Stored:
     """One layer's keys, or its values."""
 
     shared: Float[Tensor, "key_head prefix dim"]
-    own: Float[Tensor, "slot key_head column dim"]
+    tails: Float[Tensor, "slot key_head column dim"]
+    """What each row has after the shared prefix."""
 
 
 class Cache:
@@ -54,7 +55,7 @@ class Cache:
                 self.layers.append((self._allocate(heads.key), self._allocate(heads.value)))
             slot, column, node = (index.to(heads.key.device) for index in (slots, columns, sources))
             for stored, new in zip(self.layers[layer], (heads.key, heads.value), strict=True):
-                stored.own[slot, :, column] = new.transpose(0, 1)[node].to(stored.own.dtype)
+                stored.tails[slot, :, column] = new.transpose(0, 1)[node].to(stored.tails.dtype)
             return over_tree(heads)
 
         return attend
@@ -72,16 +73,16 @@ class Cache:
             (keys, values), device = next(layers), heads.key.device
             slot, column = slots.to(device), columns.to(device)
             for stored, new in ((keys, heads.key), (values, heads.value)):
-                stored.own[slot, :, column] = new.transpose(0, 1).to(stored.own.dtype)
+                stored.tails[slot, :, column] = new.transpose(0, 1).to(stored.tails.dtype)
             if (heads.window, device) not in masks:
                 in_window = ages < heads.window if heads.window else True
                 masks[heads.window, device] = ((ages >= 0) & in_window).to(device)
-            query = heads.query.permute(2, 0, 1, 3).to(keys.own.dtype)
-            on_own = float32_product(query, keys.own[:rows, :, :used].mT)
-            products = torch.cat([_by_key_head(query, keys.shared.mT), on_own], -1)
-            weights = heads.weights(products, masks[heads.window, device]).to(values.own.dtype)
-            on_prefix, on_own = weights.split([self.prefix, used], -1)
-            mixed = float32_product(on_own, values.own[:rows, :, :used])
+            query = heads.query.permute(2, 0, 1, 3).to(keys.tails.dtype)
+            on_tails = float32_product(query, keys.tails[:rows, :, :used].mT)
+            products = torch.cat([_by_key_head(query, keys.shared.mT), on_tails], -1)
+            weights = heads.weights(products, masks[heads.window, device]).to(values.tails.dtype)
+            on_prefix, on_tails = weights.split([self.prefix, used], -1)
+            mixed = float32_product(on_tails, values.tails[:rows, :, :used])
             return mixed.add_(_by_key_head(on_prefix, values.shared)).to(heads.query.dtype)
 
         return attend
@@ -90,25 +91,25 @@ class Cache:
         """Fills the gaps that finished rows leave, so that the slots in use stay contiguous."""
         used = longest - self.prefix
         source, target = self._tensor(np.array([sources, targets]))
-        for own in self._own_parts():
-            own = own[:, :, :used]
-            own.index_copy_(0, target.to(own.device), own.index_select(0, source.to(own.device)))
+        for tails in self._all_tails():
+            filled, device = tails[:, :, :used], tails.device
+            filled.index_copy_(0, target.to(device), filled.index_select(0, source.to(device)))
 
-    def _own_parts(self) -> list[Tensor]:
-        return [stored.own for layer in self.layers for stored in layer]
+    def _all_tails(self) -> list[Tensor]:
+        return [stored.tails for layer in self.layers for stored in layer]
 
     def _allocate(self, first: Float[Tensor, "key_head token dim"]) -> _Stored:
         dtype = cache_dtype(first.device, first.dtype)
-        own = first.new_empty(self.slots, len(first), self.columns, first.shape[-1], dtype=dtype)
-        own[:, :, : self.cleared] = 0
-        return _Stored(first[:, : self.prefix].to(dtype, copy=True), own)
+        tails = first.new_empty(self.slots, len(first), self.columns, first.shape[-1], dtype=dtype)
+        tails[:, :, : self.cleared] = 0
+        return _Stored(first[:, : self.prefix].to(dtype, copy=True), tails)
 
     def _clear_to(self, columns: int) -> None:
         # Masking does not hide a NaN in fresh memory; clearing late leaves unused pages untouched.
         if columns > self.cleared:
             columns += COLUMNS_CLEARED_AT_ONCE
-            for own in self._own_parts():
-                own[:, :, self.cleared : columns] = 0
+            for tails in self._all_tails():
+                tails[:, :, self.cleared : columns] = 0
             self.cleared = columns
 
     def _tensor(self, indices: Ints) -> Tensor:
@@ -119,6 +120,6 @@ def _by_key_head(
     rows: Float[Tensor, "row key_head group inner"], shared: Float[Tensor, "key_head inner outer"]
 ) -> Float[Tensor, "row key_head group outer"]:
     """Multiplies all rows with what they share, in one product for each key head."""
-    count, key_heads, group, _ = rows.shape
+    batch, key_heads, group, _ = rows.shape
     product = float32_product(rows.transpose(0, 1).flatten(1, 2), shared)
-    return product.view(key_heads, count, group, shared.shape[-1]).transpose(0, 1)
+    return product.view(key_heads, batch, group, shared.shape[-1]).transpose(0, 1)

@@ -54,7 +54,7 @@ def capture(
             spans = [texts[row].spans for row in members]
             with editor.applied(lm.blocks):
                 states = _pool(lm, batch, spans, layers)
-            bounds = np.cumsum([len(each) for each in spans])[:-1]
+            bounds = np.cumsum([len(text_spans) for text_spans in spans])[:-1]
             yield from zip(members, np.split(states, bounds), strict=True)
 
     return within_memory(lm.batch, len(texts), work)
@@ -66,8 +66,8 @@ def _pool(
 ) -> np.ndarray:
     bags = [
         path[start:stop]
-        for path, each in zip(batch.paths, spans, strict=True)
-        for start, stop in each
+        for path, text_spans in zip(batch.paths, spans, strict=True)
+        for start, stop in text_spans
     ]
     sizes = np.array([len(bag) for bag in bags])
     nodes = torch.from_numpy(np.concatenate(bags)).to(lm.device)
@@ -95,6 +95,7 @@ def run_to_deepest(
     lm: LanguageModel, batch: Pass, layers: Sequence[int], keep: Callable[[int, Tensor], None]
 ) -> None:
     """Runs a pass as far as the deepest of `layers`, and hands `keep` the states of each."""
+
     def visit(layer: int, states: Tensor) -> None:
         check_residual_stream(lm, states)
         keep(layer, states)

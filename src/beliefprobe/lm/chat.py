@@ -32,13 +32,13 @@ class Frame:
     """Up to where the model starts to write."""
     dropped: str
     """The end of `after_user` that a finished turn lacks, such as the opening of a thought."""
-    response_lead: str
+    response_prefix: str
     """What a finished turn has between that point and its response, such as an empty thought."""
     after_response: str
 
     def up_to_answer(self, prompt: str) -> str:
         """Extends a rendered prompt to where an answer without thinking starts."""
-        return prompt.removesuffix(self.dropped) + self.response_lead
+        return prompt.removesuffix(self.dropped) + self.response_prefix
 
 
 class Chat:
@@ -76,19 +76,19 @@ class Chat:
         before_user, _, after_user = self.render(asked).partition(MARKER)
         answered = self.render([*asked, {"role": "assistant", "content": MARKER}], to_answer=False)
         _, between, after_response = (answered + 2 * MARKER).split(MARKER)[:3]
-        return Frame(before_user, after_user, *self._lead(after_user, between), after_response)
+        return Frame(before_user, after_user, *self._to_answer(after_user, between), after_response)
 
-    def _lead(self, asked: str, answered: str) -> tuple[str, str]:
+    def _to_answer(self, asked: str, answered: str) -> tuple[str, str]:
         """What to drop from the end of `asked` and what to add, so that an answer can follow."""
         thinking = self.thinking
         if thinking.is_open(asked) and thinking.end in answered:
             shared = len(commonprefix([asked, answered]))  # noqa: RUF071 (these are not paths)
             return asked[shared:], answered[shared:]
-        lead = answered.removeprefix(asked) if answered.startswith(asked) else ""
-        if thinking.is_open(asked + lead):
+        prefix = answered.removeprefix(asked) if answered.startswith(asked) else ""
+        if thinking.is_open(asked + prefix):
             # The template shows no empty thought, so it gets the one that Qwen's models write.
-            lead += f"\n{thinking.end}\n\n" if thinking is THINK_TAGS else thinking.closing
-        return "", lead
+            prefix += f"\n{thinking.end}\n\n" if thinking is THINK_TAGS else thinking.closing
+        return "", prefix
 
 
 def _thinking_style(tokenizer: Any, template: str) -> Thinking:

@@ -25,7 +25,7 @@ NAMES = {"packed": "The fast path", "padded": "Padding"}
 
 @dataclass(frozen=True)
 class PathCheck:
-    """A model on which paths are tried, with its plain results."""
+    """A model on which paths are tried, with the results of its own forward pass."""
 
     name: str
     lm: LanguageModel
@@ -43,7 +43,8 @@ class PathCheck:
             reason = str(error).strip().partition("\n")[0].rstrip(".")
             return f"{NAMES[batches]} fails on {self.name} ({type(error).__name__}: {reason})."
         # Rounding can send a token to another expert, so a real model is judged by medians.
-        worst = float(torch.stack([e.max() if self.random else e.median() for e in errors]).max())
+        summarise = torch.max if self.random else torch.median
+        worst = float(torch.stack([summarise(by_token) for by_token in errors]).max())
         if worst <= self.tolerance:
             return None
         return f"{NAMES[batches]} is {worst:.1%} off on {self.name}."

@@ -72,8 +72,8 @@ class ControlTokens:
         return encoded.input_ids, encoded.get("offset_mapping", [])
 
     def _tokenise_broken(self, text: str) -> tuple[list[int], list[Span]]:
-        mender, model_ids = self._mender
-        encoded = mender.encode(text, add_special_tokens=False)
+        dropper, model_ids = self._break_dropper
+        encoded = dropper.encode(text, add_special_tokens=False)
         ids: list[int] = []
         offsets: list[Span] = []
         for number, (start, stop) in zip(encoded.ids, encoded.offsets, strict=True):
@@ -81,20 +81,22 @@ class ControlTokens:
             # A vocabulary that holds the spelling as a piece can reach it from plain text too.
             if tokens[0] in self.ids and BREAK in text[start:stop]:
                 letters = text[start:stop].replace(BREAK, "").strip()
-                tokens = [piece.id for letter in letters for piece in mender.model.tokenize(letter)]
+                tokens = [
+                    piece.id for letter in letters for piece in dropper.model.tokenize(letter)
+                ]
             ids += tokens
             offsets += [(start, stop)] * len(tokens)
         return ids, offsets
 
     @cached_property
-    def _mender(self) -> tuple[Tokenizer, dict[int, int]]:
+    def _break_dropper(self) -> tuple[Tokenizer, dict[int, int]]:
         """A tokenizer on the same vocabulary that drops breaks, and the model's ids for its own."""
         backend = self.tokenizer.backend_tokenizer
-        mender = Tokenizer(backend.model)
+        dropper = Tokenizer(backend.model)
         steps = [normalizers.Replace(BREAK, ""), backend.normalizer]
-        mender.normalizer = normalizers.Sequence([step for step in steps if step is not None])
-        mender.pre_tokenizer = backend.pre_tokenizer
-        mender.add_tokens(
+        dropper.normalizer = normalizers.Sequence([step for step in steps if step is not None])
+        dropper.pre_tokenizer = backend.pre_tokenizer
+        dropper.add_tokens(
             [
                 AddedToken(
                     token.content,
@@ -107,9 +109,9 @@ class ControlTokens:
             ]
         )
         renumbered: dict[Any, int] = {
-            mender.token_to_id(token.content): number for number, token in self.added.items()
+            dropper.token_to_id(token.content): number for number, token in self.added.items()
         }
-        return mender, renumbered
+        return dropper, renumbered
 
 
 def _is_control(token: Any, chat_template: str) -> bool:

@@ -13,7 +13,7 @@ from beliefprobe.lm.logits import logits_of
 from beliefprobe.lm.memory import within_memory
 from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.passes import run_packed
-from beliefprobe.lm.plain import decode_plainly
+from beliefprobe.lm.safe_decode import decode_safely
 from beliefprobe.lm.slots import slots_that_fit
 from beliefprobe.lm.tree import Ints, pack, shared_length, sorted_rows
 
@@ -26,7 +26,7 @@ def generate(
 ) -> Iterator[tuple[int, Answer]]:
     """Yields each request's number and answer, in the order in which they end."""
     editor = Editor([request.intervention for request in requests])
-    decode = _decode if lm.packed else decode_plainly
+    decode = _decode if lm.packed else decode_safely
 
     def work(rows: list[int]) -> Iterator[tuple[int, Answer]]:
         answers = [Answer(row, requests[row]) for row in rows]
@@ -40,11 +40,13 @@ def generate(
 def _decode(
     lm: LanguageModel, answers: list[Answer], editor: Editor, decoding: Decoding
 ) -> Iterator[Answer]:
-    prompts = [editor.symbols(each.row, each.request.prompt, each.length) for each in answers]
+    prompts = [
+        editor.symbols(answer.row, answer.request.prompt, answer.length) for answer in answers
+    ]
     order = sorted_rows(prompts)
     prefix = shared_length(prompts[order[0]], prompts[order[-1]])
     waiting = deque(sorted(order, key=lambda index: answers[index].request.turn))
-    longest = max(each.length + each.request.max_new_tokens for each in answers)
+    longest = max(answer.length + answer.request.max_new_tokens for answer in answers)
     fitting = slots_that_fit(lm, longest - prefix, cache_dtype(lm.device, lm.dtype))
     slots = min(len(answers), fitting)
     cache = Cache(slots, prefix, longest, lm.device)
@@ -60,8 +62,8 @@ def _decode(
             active.extend(members)
 
     def step() -> None:
-        positions = np.array([each.length - 1 for each in active])
-        symbols = np.concatenate([_last_symbol(each, editor) for each in active])
+        positions = np.array([answer.length - 1 for answer in active])
+        symbols = np.concatenate([_last_symbol(answer, editor) for answer in active])
         output = run_packed(lm, lm.model, editor, cache.step(positions), symbols, positions)
         extend(active, output.logits[0], decoding)
 
@@ -80,7 +82,8 @@ def _last_symbol(answer: Answer, editor: Editor) -> Ints:
 
 
 def _retire(active: list[Answer], cache: Cache) -> list[Answer]:
-    finished = [each for each in active if each.finished]
+    """Takes the finished answers out of `active`, and moves the last rows into their slots."""
+    finished = [answer for answer in active if answer.finished]
     remaining = len(active) - len(finished)
     gaps = [slot for slot in range(remaining) if active[slot].finished]
     movers = [slot for slot in range(remaining, len(active)) if not active[slot].finished]

@@ -53,9 +53,14 @@ class Entailment:
         """For each premise and hypothesis, whether entailment is the likeliest label."""
         found: list[bool] = []
         for start in range(0, len(pairs), PAIRS_AT_ONCE):
-            sides = map(list, zip(*pairs[start : start + PAIRS_AT_ONCE], strict=True))
+            premises, hypotheses = zip(*pairs[start : start + PAIRS_AT_ONCE], strict=True)
             batch = self.tokenizer(
-                *sides, padding=True, truncation=True, max_length=self.longest, return_tensors="pt"
+                list(premises),
+                list(hypotheses),
+                padding=True,
+                truncation=True,
+                max_length=self.longest,
+                return_tensors="pt",
             )
             logits = self.model(**batch.to(self.model.device)).logits
             found += (logits.argmax(-1) == self.label).tolist()

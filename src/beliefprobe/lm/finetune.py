@@ -1,4 +1,7 @@
-"""Trains a LoRA adapter and a regression head on unpadded passes that stop at the head's layer."""
+"""Trains a LoRA adapter (Hu et al., arXiv:2106.09685) and a regression head.
+
+The passes are unpadded, and stop at the head's layer.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,7 +33,7 @@ from beliefprobe.lm.source import checkpoint_folder
 from beliefprobe.lm.tokens import load_tokenizer
 
 PRECISIONS = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
-WARM_UP, LARGEST_GRADIENT = 0.1, 1.0
+WARM_UP, MAX_GRADIENT_NORM = 0.1, 1.0
 # The head reads standardised states, so at the adapter's rate it would overfit within an epoch.
 HEAD_RATE = 0.1
 # A backward pass keeps every layer's activations, which a capture does not.
@@ -66,12 +69,14 @@ class Trainer:
         with no_hub_code():
             config = _lora_config(lm, head.layer, schedule.rank)
             self.adapted: Any = get_peft_model(lm.model, config)
-        adapter: Tensors = {n: p for n, p in lm.model.named_parameters() if p.requires_grad}
-        own = {"weight": head.weight.requires_grad_(), "bias": head.bias.requires_grad_()}
-        self.trained = adapter | own
+        adapter: Tensors = {
+            name: weight for name, weight in lm.model.named_parameters() if weight.requires_grad
+        }
+        of_head = {"weight": head.weight.requires_grad_(), "bias": head.bias.requires_grad_()}
+        self.trained = adapter | of_head
         groups = [
             {"params": list(adapter.values()), "share": 1.0},
-            {"params": list(own.values()), "share": HEAD_RATE},
+            {"params": list(of_head.values()), "share": HEAD_RATE},
         ]
         self.accelerator = Accelerator(
             device_placement=False,
@@ -95,32 +100,31 @@ class Trainer:
                     "Training diverged. Lower `finetune.learning_rate`, or set the model's "
                     "`dtype` to bfloat16 or float32."
                 )
-            self.accelerator.clip_grad_norm_(list(self.trained.values()), LARGEST_GRADIENT)
+            self.accelerator.clip_grad_norm_(list(self.trained.values()), MAX_GRADIENT_NORM)
+            rate = self.schedule.rate(step, steps * self.schedule.epochs)
             for group in self.optimizer.param_groups:
-                group["lr"] = group["share"] * self.schedule.rate(
-                    step, steps * self.schedule.epochs
-                )
+                group["lr"] = group["share"] * rate
             self.optimizer.step()
             self.optimizer.zero_grad()
             yield squares
 
     def weights(self) -> Tensors:
         """Returns a copy of the adapter's and the head's weights, on the CPU."""
-        return {name: each.detach().cpu().clone() for name, each in self.trained.items()}
+        return {name: weight.detach().cpu().clone() for name, weight in self.trained.items()}
 
     @torch.no_grad()
     def set_weights(self, weights: Mapping[str, Tensor]) -> None:
         """Restores what `weights` returned."""
-        for name, each in self.trained.items():
-            each.copy_(weights[name])
+        for name, weight in self.trained.items():
+            weight.copy_(weights[name])
 
     def state(self) -> Tensors:
         """Returns the weights, and the optimiser's moments as `<number>/<name>`."""
         moments = self.optimizer.state_dict()["state"]
         return self.weights() | {
             f"{number}/{name}": value.cpu().clone()
-            for number, own in moments.items()
-            for name, value in own.items()
+            for number, by_name in moments.items()
+            for name, value in by_name.items()
         }
 
     def set_state(self, state: Mapping[str, Tensor]) -> None:
@@ -172,10 +176,14 @@ class Trainer:
 
     def _pooled(self, batch: Pass, texts: Sequence[Text]) -> Tensor:
         found: list[Tensor] = []
+
+        def keep(_: int, states: Tensor) -> None:
+            found.append(states)
+
         # Autocast multiplies in the model's own type, so peft need not widen each input first.
         narrow = self.accelerator.native_amp
         with self.accelerator.autocast(), disable_input_dtype_casting(self.lm.model, narrow):
-            run_to_deepest(self.lm, batch, [self.head.layer], lambda _, each: found.append(each))
+            run_to_deepest(self.lm, batch, [self.head.layer], keep)
         flat = found[0].flatten(0, 1).float()
         bags = (path[slice(*text.spans[0])] for path, text in zip(batch.paths, texts, strict=True))
         return torch.stack([flat[torch.from_numpy(bag).to(flat.device)].mean(0) for bag in bags])

@@ -25,8 +25,12 @@ def no_hub_code() -> Iterator[None]:
     """Makes each way to fetch a kernel raise ImportError, for which libraries have a fallback."""
     with _lock:
         # transformers has its own reference to the function, and the others import it when needed.
-        doors = [(hub_kernels, "get_kernel_hub"), (sys.modules.get("kernels"), "get_kernel")]
-        originals = [(m, name, getattr(m, name)) for m, name in doors if hasattr(m, name)]
+        fetchers = [(hub_kernels, "get_kernel_hub"), (sys.modules.get("kernels"), "get_kernel")]
+        originals = [
+            (module, name, getattr(module, name))
+            for module, name in fetchers
+            if hasattr(module, name)
+        ]
         for module, name, _ in originals:
             setattr(module, name, _refuse)
         try:

@@ -45,18 +45,20 @@ class Editor:
 
     def __init__(self, by_row: Sequence[Intervention | None]) -> None:
         self.by_row = by_row
-        self.numbers = {each: n for n, each in enumerate(dict.fromkeys(filter(None, by_row)), 1)}
-        layers = {layer for each in self.numbers for layer in each.layers}
+        distinct = dict.fromkeys(filter(None, by_row))
+        self.numbers = {intervention: number for number, intervention in enumerate(distinct, 1)}
+        layers = {layer for intervention in distinct for layer in intervention.layers}
         self.tables = {layer: self._table(layer) for layer in layers}
         self.current = torch.empty(0, dtype=torch.long)
 
     def symbols(self, row: int, tokens: Sequence[int], prompt_length: int, start: int = 0) -> Ints:
         """Returns the symbols of `tokens`, which stand at `start` in the row's text."""
         symbols = np.array(tokens, dtype=np.int64)
-        if each := self.by_row[row]:
-            first = 0 if each.tokens == "all" else max(prompt_length - 1 - start, 0)
-            stop = max(prompt_length - start, 0) if each.tokens == "last_prompt" else None
-            symbols[first:stop] |= self.numbers[each] << TOKEN_BITS
+        if intervention := self.by_row[row]:
+            scope = intervention.tokens
+            first = 0 if scope == "all" else max(prompt_length - 1 - start, 0)
+            stop = max(prompt_length - start, 0) if scope == "last_prompt" else None
+            symbols[first:stop] |= self.numbers[intervention] << TOKEN_BITS
         return symbols
 
     def next_pass(self, symbols: Ints, device: torch.device) -> Tensor:
@@ -71,11 +73,11 @@ class Editor:
     def _table(self, layer: int) -> Float[Tensor, "number vector+reader+gain"]:
         width = len(next(iter(self.numbers)).vector)
         table = torch.zeros(len(self.numbers) + 1, 2 * width + 1)
-        for each, number in self.numbers.items():
-            if layer in each.layers:
-                table[number, :width], table[number, -1] = each.vector, each.gain
-                if each.reader is not None:
-                    table[number, width:-1] = each.reader
+        for intervention, number in self.numbers.items():
+            if layer in intervention.layers:
+                table[number, :width], table[number, -1] = intervention.vector, intervention.gain
+                if intervention.reader is not None:
+                    table[number, width:-1] = intervention.reader
         return table
 
     def _edit(self, layer: int, states: Tensor) -> Tensor | None:

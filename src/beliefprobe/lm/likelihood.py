@@ -17,6 +17,8 @@ from beliefprobe.lm.passes import Pass, passes
 from beliefprobe.lm.self_check import SelfCheck
 
 LOGITS_AT_ONCE = 2**24
+# The columns of what `_by_token` returns.
+LOG_CHANCE, ENTROPY, LOG_ODDS = range(3)
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,13 @@ def confidences(
 
     def tokens(text: Layout) -> np.ndarray:
         fits = not lm.context or text.response_stop + len(check.question) <= lm.context
-        return np.array([*text.token_ids[: text.response_stop], *check.question * fits], np.int64)
+        question = check.question if fits else []
+        return np.array([*text.token_ids[: text.response_stop], *question], np.int64)
 
     def work(rows: list[int]) -> Iterator[tuple[int, Confidence]]:
         for batch in passes(lm, [tokens(texts[row]) for row in rows], editor):
             members = [rows[index] for index in batch.rows]
-            found = _read(lm, batch, [texts[row] for row in members], check)
+            found = _summarise(lm, batch, [texts[row] for row in members], check)
             yield from zip(members, found, strict=True)
 
     return within_memory(lm.batch, len(texts), work)
@@ -51,19 +54,22 @@ def confidences(
 
 def token_chances(lm: LanguageModel, text: Layout) -> Float[np.ndarray, " response_token"]:
     """Computes the probability that the model gives each token of the response."""
-    [batch] = passes(lm, [np.array(text.token_ids[: text.response_stop], np.int64)], Editor([None]))
-    return np.exp(_by_token(lm, batch, [text], SelfCheck([], [0], [0]))[0][:-1, 0])
+    tokens = np.array(text.token_ids[: text.response_stop], np.int64)
+    [batch] = passes(lm, [tokens], Editor([None]))
+    no_question = SelfCheck(question=[], yes=[0], no=[0])
+    [values] = _by_token(lm, batch, [text], no_question)
+    return np.exp(values[:-1, LOG_CHANCE])
 
 
-def _read(
+def _summarise(
     lm: LanguageModel, batch: Pass, texts: list[Layout], check: SelfCheck
 ) -> list[Confidence]:
     parts = _by_token(lm, batch, texts, check)
     return [
         Confidence(
-            float(part[:-1, 0].mean()),
-            float(part[:-1, 1].mean()),
-            float(part[-1, 2]) if len(path) > text.response_stop else np.nan,
+            float(part[:-1, LOG_CHANCE].mean()),
+            float(part[:-1, ENTROPY].mean()),
+            float(part[-1, LOG_ODDS]) if len(path) > text.response_stop else np.nan,
         )
         for part, text, path in zip(parts, texts, batch.paths, strict=True)
     ]
@@ -83,9 +89,10 @@ def _by_token(
     step, pieces = max(1, LOGITS_AT_ONCE // lm.config.vocab_size), []
     for some, tokens in zip(states.split(step), torch.tensor(chosen).split(step), strict=True):
         logs = logits_of(lm, output, some).float().log_softmax(-1)
-        own = logs.gather(-1, tokens.to(logs.device)[:, None])[:, 0]
+        log_chances = logs.gather(-1, tokens.to(logs.device)[:, None])[:, 0]
         odds = logs[:, check.yes].logsumexp(-1) - logs[:, check.no].logsumexp(-1)
-        pieces.append(torch.stack([own, -logs.exp().mul_(logs).nansum(-1), odds], 1).cpu())
+        entropies = -logs.exp().mul_(logs).nansum(-1)
+        pieces.append(torch.stack([log_chances, entropies, odds], 1).cpu())
     values = torch.cat(pieces).numpy()
     if np.isnan(values).any():
         raise InputError("The model's logits overflow. Set `dtype` to bfloat16 or float32.")

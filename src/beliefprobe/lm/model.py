@@ -46,7 +46,7 @@ class LanguageModel:
     blocks: nn.ModuleList
     stop_tokens: frozenset[int]
     context: int | None
-    own_attention: str
+    native_attention: str
     """The attention function that transformers runs this model with."""
     path: ComputePath = field(default_factory=lambda: ComputePath("equal"))
     batch: BatchSize = field(default_factory=BatchSize)
@@ -66,13 +66,13 @@ class LanguageModel:
             blocks=find_blocks(decoder, config),
             stop_tokens=frozenset([stop] if isinstance(stop, int) else stop or ()),
             context=context_length(config),
-            own_attention=config._attn_implementation,
+            native_attention=config._attn_implementation,
         )
 
     def take(self, path: ComputePath) -> None:
         """Runs the model by `path` from now on."""
         self.path = path
-        self.config._attn_implementation = attention.NAME if self.packed else self.own_attention
+        self.config._attn_implementation = attention.NAME if self.packed else self.native_attention
 
     @property
     def packed(self) -> bool:

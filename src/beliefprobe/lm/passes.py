@@ -39,7 +39,7 @@ def passes(lm: LanguageModel, texts: Sequence[Ints], editor: Editor) -> Iterator
             batch, mask = padded([texts[row] for row in rows], on_left=False)
             places = np.arange(batch.size).reshape(batch.shape)
             paths = [row[real == 1] for row, real in zip(places, mask, strict=True)]
-            yield Pass(rows, paths, partial(_run_plain, lm, editor, batch))
+            yield Pass(rows, paths, partial(_run_padded, lm, editor, batch))
 
 
 def padded(texts: Sequence[Ints], on_left: bool) -> tuple[Ints, Ints]:
@@ -84,6 +84,6 @@ def run_packed(
         )
 
 
-def _run_plain(lm: LanguageModel, editor: Editor, batch: Ints) -> Any:
+def _run_padded(lm: LanguageModel, editor: Editor, batch: Ints) -> Any:
     tokens = editor.next_pass(batch, lm.device)
     return lm.decoder(input_ids=tokens, attention_mask=torch.ones_like(tokens), use_cache=False)

@@ -51,7 +51,8 @@ def check_quantisation(config: PreTrainedConfig) -> None:
 
 def _settings(config: PreTrainedConfig) -> dict[str, Any]:
     holders = (config, config.get_text_config())
-    return next(filter(None, (getattr(each, "quantization_config", None) for each in holders)), {})
+    stated = (getattr(holder, "quantization_config", None) for holder in holders)
+    return next(filter(None, stated), {})
 
 
 def _method(config: PreTrainedConfig) -> str | None:

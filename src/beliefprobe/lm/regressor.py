@@ -37,8 +37,9 @@ class Head:
 
     def save(self, folder: Path) -> None:
         """Writes the head into `folder`."""
+        tensors = {name: torch.as_tensor(value).detach() for name, value in vars(self).items()}
         with writing(folder / HEAD) as draft:
-            save_file({k: torch.as_tensor(v).detach() for k, v in vars(self).items()}, draft)
+            save_file(tensors, draft)
 
     @classmethod
     def load(cls, folder: Path) -> "Head":

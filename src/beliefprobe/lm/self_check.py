@@ -1,4 +1,7 @@
-"""The turn that asks a model whether the response before it is correct, for P(True)."""
+"""The turn that asks a model whether the response before it is correct.
+
+Its answer gives P(True) (Kadavath et al., arXiv:2207.05221).
+"""
 
 from dataclasses import dataclass
 

@@ -49,7 +49,9 @@ class Encoder:
         self.control = ControlTokens(tokenizer, self.chat.template)
         # This first call also clears any saved padding and truncation, which later ones then leave.
         sample = tokenizer("a", return_special_tokens_mask=True)
-        self.opening = sample.input_ids[: [*sample.special_tokens_mask, 0].index(0)]
+        first_ordinary = [*sample.special_tokens_mask, 0].index(0)
+        self.opening = sample.input_ids[:first_ordinary]
+        """The special tokens, such as BOS, that the tokenizer puts before a text."""
         added, thinking = self.control.added, self.chat.thinking
         self.markers = frozenset(added)
         self.thinking_end = next((i for i in added if added[i].content == thinking.end), None)
@@ -181,7 +183,7 @@ class Encoder:
             raise InputError("its prompt has no tokens.")
         if not self.tokenizer.is_fast:
             return Layout(tokens, len(tokens), 0, 0, -1)
-        starts, stops = ([pair[side] for pair in offsets] for side in (0, 1))
+        starts, stops = [start for start, _ in offsets], [stop for _, stop in offsets]
         found = prompt.rfind(question.strip(), *user)
         start, stop = (found, found + len(question.strip())) if found >= 0 else user
         first, after = bisect_right(stops, start), bisect_left(starts, stop)

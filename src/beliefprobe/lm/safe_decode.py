@@ -21,7 +21,7 @@ PREFILL_PASSES = {"cpu": 16, "cuda": 4}
 QUADRATIC_FROM = 512
 
 
-def decode_plainly(
+def decode_safely(
     lm: LanguageModel, answers: list[Answer], editor: Editor, decoding: Decoding
 ) -> Iterator[Answer]:
     """Yields each answer once its batch has ended, or has gone on without it."""
@@ -82,7 +82,10 @@ def _decode_batch(
     def choose(_: Tensor, logits: Tensor) -> Tensor:
         nonlocal grid
         tokens = extend(batch, logits, decoding)
-        newest = [symbols(a, [token], a.length - 1) for a, token in zip(batch, tokens, strict=True)]
+        newest = [
+            symbols(answer, [token], answer.length - 1)
+            for answer, token in zip(batch, tokens, strict=True)
+        ]
         grid = np.hstack([grid, np.stack(newest)])
         chosen = editor.next_pass(grid, torch.device("cpu"))[:, -1:].to(logits.device)
         return torch.full_like(logits, -torch.inf).scatter_(1, chosen, 0.0)

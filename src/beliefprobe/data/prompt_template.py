@@ -8,7 +8,7 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.core.errors import InputError
 from beliefprobe.core.positions import Span
 from beliefprobe.data.chats import Turn
-from beliefprobe.data.records import plain
+from beliefprobe.data.records import column_key
 
 Lookup = Callable[[str], str]
 
@@ -55,12 +55,12 @@ class Template:
         return spans
 
 
-class Wording:
+class PromptTemplate:
     """How a data set's rows become prompts: its `system`, `few_shot`, `message` and `template`."""
 
     def __init__(self, settings: DatasetSettings) -> None:
         self.settings = settings
-        self.response_names = {"response", plain(settings.roles.get("response", "response"))}
+        self.response_names = {"response", column_key(settings.roles.get("response", "response"))}
         self.message = Template.parse("message", settings.message or default_message(settings))
         if any(map(self._is_response, self.message.names)):
             raise InputError("`message` is the user's turn, so it cannot hold the response.")
@@ -107,7 +107,7 @@ class Wording:
     def _is_response(self, name: str | None) -> bool:
         if name in self.settings.roles:
             return name == "response"
-        return name is not None and plain(name) in self.response_names
+        return name is not None and column_key(name) in self.response_names
 
     def _before_response(self, whole: Template) -> Template:
         at = next(i for i, (_, name) in enumerate(whole.pieces) if self._is_response(name))
