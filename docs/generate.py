@@ -12,7 +12,7 @@ from beliefprobe.config.base import Settings
 from beliefprobe.config.probe import PROBES
 from beliefprobe.config.study import EXPERIMENTS, Study
 from beliefprobe.core.controls import CONTROLS
-from beliefprobe.report.page import WORDING
+from beliefprobe.report.page import VERDICT_LABELS
 from beliefprobe.stats.verdicts import MAX_P_VALUE, MAX_TESTS
 
 GENERATED = "<!-- Written by docs/generate.py. Edit the code that it reads. -->"
@@ -35,7 +35,7 @@ MEANINGS = {
     "not_run": "Its experiment was left out, or does not apply to this data",
 }
 VERDICT_ROWS = "\n".join(
-    f"| `{verdict}` | {words} | {MEANINGS[verdict]} |" for verdict, words in WORDING.items()
+    f"| `{verdict}` | {words} | {MEANINGS[verdict]} |" for verdict, words in VERDICT_LABELS.items()
 )
 CLAIMS = f"""# Claims and their verdicts
 
@@ -112,9 +112,8 @@ def claims_page() -> str:
     for name in ["probing", *EXPERIMENTS]:
         lines.append(f"\n## From `{name}`\n\n| Id | Claim | Rule |\n| --- | --- | --- |")
         for claim in importlib.import_module(f"beliefprobe.experiments.{name}.claims").CLAIMS:
-            lines.append(
-                f"| `{claim.id}`{'*' * claim.needs_signal} | {claim.says} | {claim.rule} |"
-            )
+            mark = "*" if claim.requires else ""
+            lines.append(f"| `{claim.id}`{mark} | {claim.says} | {claim.rule} |")
     return "\n".join([*lines, ""])
 
 

@@ -1,23 +1,24 @@
 """The self-contained page. Every value is escaped, so text from users and models stays text."""
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from types import ModuleType
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
-from beliefprobe.report.claims.base import Tables
-from beliefprobe.report.claims.judge import SIGNAL, applies, by_study
-from beliefprobe.report.phrasing import Finding
+from beliefprobe.report.findings import Finding
+from beliefprobe.report.rows import Tables, by_model_and_dataset, has_rows
+from beliefprobe.report.section import Section
 from beliefprobe.stats.verdicts import MAX_P_VALUE, Verdict
 
 PACKAGES = ["beliefprobe", "torch", "transformers", "scikit-learn", "numpy", "snakemake"]
-Sections = Sequence[tuple[Sequence[str], ModuleType]]
-"""Each experiment's own tables, and its module under `sections`."""
-LONGEST_TEXT = 600
-WORDING: dict[Verdict, str] = {
+MAX_TEXT_LENGTH = 600
+VERDICT_LABELS: dict[Verdict, str] = {
     "supported": "Yes",
     "explained_by_control": "Explained by control",
     "contradicted": "No",
@@ -28,16 +29,77 @@ WORDING: dict[Verdict, str] = {
 """How the page writes each verdict, wherever it stands."""
 
 
+@dataclass
+class _Results:
+    """All that the page shows of one model on one data set."""
+
+    model: str
+    dataset: str
+    claims: dict[str, Any]
+    headlines: list[Finding] = field(default_factory=list)
+    more: list[Finding] = field(default_factory=list)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    examples: list[Markup] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"{self.model} on {self.dataset}"
+
+    def add(self, section: Section, tables: Tables, probes: Sequence[str]) -> None:
+        findings = list(section.findings(tables, probes))
+        self.headlines += findings[: section.headlines]
+        self.more += findings[section.headlines :]
+        for title, name in section.tables.items():
+            if len(rows := tables[name].dropna(axis=1, how="all")):
+                self.tables[title] = rows.drop(columns=["model", "dataset"])
+        if section.examples and (values := section.examples.values(tables)):
+            source = (section.examples.folder / "examples.html").read_text(encoding="utf-8")
+            self.examples.append(Markup(_environment().from_string(source).render(values)))
+
+
 def render(
     tables: Tables,
     figures: Mapping[str, Any],
-    sections: Sections,
+    experiments: Sequence[tuple[Sequence[str], ModuleType]],
     probes: Sequence[str],
     about: Mapping[str, Any],
 ) -> str:
-    # By paper and number, so that A10 follows A9.
-    order = tables["claims"].claim.str.replace(r"^(\D)(\d\.)", r"\g<1>0\2", regex=True).str[:3]
-    tables = {**tables, "claims": tables["claims"].iloc[order.argsort(kind="stable")]}
+    """Returns the page as HTML.
+
+    `tables` includes `claims`. Each experiment is given by the names of the tables that it alone
+    makes, and by the module that holds its `SECTION`.
+    """
+    claims = _in_order_of_papers(tables["claims"])
+    sections: list[Section] = [module.SECTION for _, module in experiments]
+    studies = []
+    for model, dataset, rows in by_model_and_dataset({**tables, "claims": claims}):
+        claim_rows = {row["claim"]: row for row in rows["claims"].to_dict("records")}
+        results = _Results(model, dataset, claim_rows)
+        for (names, _), section in zip(experiments, sections, strict=True):
+            if has_rows(rows, names):
+                results.add(section, rows, probes)
+        studies.append(results)
+    overviews = [
+        (title, claim, [results for results in studies if claim in results.claims])
+        for section in sections
+        for title, claim in section.overview.items()
+    ]
+    template = _environment().get_template("report.html")
+    return template.render(
+        studies=studies,
+        labelled="datasets" in tables,
+        overviews=overviews,
+        claims=claims[claims.verdict != "not_run"].drop_duplicates("claim").to_dict("records"),
+        max_p_value=MAX_P_VALUE,
+        figures=figures,
+        styles=_assets(sections, "style.css"),
+        scripts=_assets(sections, "script.js"),
+        about=about,
+        packages={name: version(name) for name in PACKAGES},
+    )
+
+
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("beliefprobe.report"),
         autoescape=True,
@@ -45,54 +107,23 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"cell": _cell, "brief": _brief, "wording": WORDING.get}
-    studies = [
-        {"name": f"{model} on {dataset}", "model": model, "dataset": dataset}
-        | _study(own, sections, probes)
-        for model, dataset, own in by_study(tables)
-    ]
-    ran = tables["claims"].query("verdict != 'not_run'")
-    return environment.get_template("report.html").render(
-        studies=studies,
-        labelled="datasets" in tables,
-        claims=ran.drop_duplicates("claim").to_dict("records"),
-        max_p_value=MAX_P_VALUE,
-        figures=figures,
-        about=about,
-        packages={name: version(name) for name in PACKAGES},
-    )
+    environment.filters |= {"cell": _cell, "brief": _brief, "verdict_label": VERDICT_LABELS.get}
+    return environment
 
 
-def _study(tables: Tables, sections: Sections, probes: Sequence[str]) -> dict[str, Any]:
-    headlines: list[Finding] = []
-    more: list[Finding] = []
-    shown = {}
-    for names, section in sections:
-        if applies(tables, names):
-            answers = list(section.findings(tables, probes))
-            count = getattr(section, "HEADLINES", 0)
-            headlines, more = headlines + answers[:count], more + answers[count:]
-            for title, name in section.SHOWN.items():
-                if len(rows := tables[name].dropna(axis=1, how="all")):
-                    shown[title] = rows.drop(columns=["model", "dataset"])
+def _in_order_of_papers(claims: pd.DataFrame) -> pd.DataFrame:
+    """Sorts by the id up to its dot, with its number read as one, so that 10 follows 9."""
 
-    def records(name: str) -> list[dict]:
-        return tables[name].to_dict("records") if name in tables else []
+    def padded(claim_id: str) -> str:
+        return re.sub(r"\d+", lambda number: number[0].zfill(3), claim_id.partition(".")[0])
 
-    claims = {row["claim"]: row for row in records("claims")}
-    return {
-        "signal": claims.get(SIGNAL),
-        "headlines": headlines or more,
-        "more": more if headlines else [],
-        "tables": shown,
-        "claims": claims,
-        "points": [
-            [*(round(row[axis], 2) for axis in "xyz"), row["label"]]
-            for row in records("class_view")
-        ],
-        "sentences": records("sentences"),
-        "errors": [row for row in records("confident_errors") if row["method"] == "detector"],
-    }
+    return claims.sort_values("claim", key=lambda ids: ids.map(padded), kind="stable")
+
+
+def _assets(sections: Sequence[Section], name: str) -> list[Markup]:
+    """Reads the file of this name from every section's templates that have one."""
+    files = [section.examples.folder / name for section in sections if section.examples]
+    return [Markup(file.read_text(encoding="utf-8")) for file in files if file.exists()]
 
 
 def _cell(value: Any) -> str:
@@ -106,5 +137,5 @@ def _cell(value: Any) -> str:
 
 
 def _brief(value: Any) -> str:
-    text, half = _cell(value), LONGEST_TEXT // 2
-    return text if len(text) <= LONGEST_TEXT else f"{text[:half]} […] {text[-half:]}"
+    text, half = _cell(value), MAX_TEXT_LENGTH // 2
+    return text if len(text) <= MAX_TEXT_LENGTH else f"{text[:half]} […] {text[-half:]}"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.ticker import NullLocator
 
-from beliefprobe.report.claims.tools import usable
-from beliefprobe.report.figures.grids import by_dataset
-from beliefprobe.report.figures.style import GREY, Drawing, Tables, band, colour, dots
+from beliefprobe.report.figures.style import Drawing, band, colour, dots, guide, panels_by_dataset
+from beliefprobe.report.rows import Tables, usable
+from beliefprobe.stats.auc import CHANCE
 
 FAMILIES = {
     "classifier": "classifier in 8-D PLS",
@@ -19,16 +19,20 @@ FAMILIES = {
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
-    for name, drawing in (("baselines", _rivals), ("few_labels", _few), ("paraphrases", _reworded)):
+    """Draws the AUC of each baseline, by the number of labels, and on paraphrases."""
+    drawers = {"baselines": _baselines, "few_labels": _few_labels, "paraphrases": _paraphrases}
+    for name, drawer in drawers.items():
         if len(table := usable(tables[name])):
-            yield drawing(table)
+            yield drawer(table)
 
 
-def _rivals(table: pd.DataFrame) -> Drawing:
-    order = [name for each in FAMILIES for name in table.method[table.family == each].unique()]
-    panels = by_dataset(table, height=0.7 + 0.16 * len(order))
+def _baselines(table: pd.DataFrame) -> Drawing:
+    order = []
+    for family in FAMILIES:
+        order += list(table.method[table.family == family].unique())
+    panels = panels_by_dataset(table, height=0.7 + 0.16 * len(order))
     for axes, rows in panels:
-        axes.axvline(0.5, color=GREY, lw=0.6)
+        guide(axes, x=CHANCE)
         heights = rows.method.map(order.index)
         for index, (family, label) in enumerate(FAMILIES.items()):
             if len(part := rows[rows.family == family]):
@@ -44,10 +48,10 @@ def _rivals(table: pd.DataFrame) -> Drawing:
     return Drawing("baselines", "baselines", caption, panels.finish("AUC", ""))
 
 
-def _few(table: pd.DataFrame) -> Drawing:
-    panels = by_dataset(table.astype({"labels": int}), height=2)
+def _few_labels(table: pd.DataFrame) -> Drawing:
+    panels = panels_by_dataset(table.astype({"labels": int}), height=2)
     for axes, rows in panels:
-        axes.axhline(0.5, color=GREY, lw=0.6)
+        guide(axes, y=CHANCE)
         for index, (method, curve) in enumerate(rows.groupby("method", sort=False)):
             band(axes, curve, "labels", "auc", colour(index), str(method))
         axes.set_xscale("log")
@@ -61,11 +65,11 @@ def _few(table: pd.DataFrame) -> Drawing:
     return Drawing("few_labels", "few_labels", caption, panels.finish("Labels", "AUC"))
 
 
-def _reworded(table: pd.DataFrame) -> Drawing:
-    panels, order = by_dataset(table, height=1.3), list(table.method.unique())
+def _paraphrases(table: pd.DataFrame) -> Drawing:
+    panels, order = panels_by_dataset(table, height=1.3), list(table.method.unique())
     for axes, rows in panels:
-        axes.axvline(0.5, color=GREY, lw=0.6)
-        dots(axes, rows.assign(wording="paraphrased"), "method", order, "auc", "wording")
+        guide(axes, x=CHANCE)
+        dots(axes, rows.assign(series="paraphrased"), "method", order, "auc", "series")
         axes.plot(rows.auc_original, rows.method.map(order.index), "k|", ms=9, label="as given")
     caption = "AUC on paraphrases, with 95% intervals, after training on the answers as given."
     return Drawing("paraphrases", "paraphrases", caption, panels.finish("AUC", ""))

@@ -6,15 +6,18 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
-from beliefprobe.report.figures.style import GREY, Drawing, Panels, Tables, colour, dots
+from beliefprobe.report.figures.style import GREY, Drawing, Panels, colour, dots, guide
+from beliefprobe.report.rows import Tables
 
 SIMILARITIES = {"across": "low with high", "within_high": "among high", "within_low": "among low"}
 AXES = {"high": "Texts above the borderline", "layer": "Layer"}
 KINDS = {"high": "high: {}", "near": "low, near {}", "other": "other low"}
+UNCLUSTERED = {"low": ("low", "#BBBBBB"), "high": ("high, no cluster", "black")}
 MARKERS = "osD^vP*X"
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
+    """Draws the search for a borderline, the sources, the clusters and their removal."""
     drawers = {
         "source_decodability": _sources,
         "score_similarity": _matrix,
@@ -22,7 +25,8 @@ def draw(tables: Tables) -> Iterator[Drawing]:
         "removal": _removal,
     }
     if len(curves := tables["borderline_curves"]):
-        yield from (_search(curves[curves.along == along], along) for along in AXES)
+        for along in AXES:
+            yield _search(curves[curves.along == along], along)
     for name, drawer in drawers.items():
         if len(tables[name]):
             yield drawer(tables[name])
@@ -37,15 +41,14 @@ def _search(table: pd.DataFrame, along: str) -> Drawing:
         axes.fill_between(x, *bounds, color=GREY, alpha=0.3, lw=0, label="low with high, shuffled")
         for index, (column, label) in enumerate(SIMILARITIES.items()):
             axes.plot(x, rows[column], color=colour(index), label=label)
-        axes.plot(
-            x.iloc[rows.across.argmin()], rows.across.min(), "o", color="black", label="least"
-        )
+        least = rows.across.argmin()
+        axes.plot(x.iloc[least], rows.across.iloc[least], "o", color="black", label="least")
     other = "layer" if along == "high" else "borderline"
     caption = (
         f"Mean correlation between texts, at the best {other}. The band holds 95% of shuffles of "
         "the scores."
     )
-    figure = panels.finish(AXES[along], "Mean correlation", whole_x=True)
+    figure = panels.finish(AXES[along], "Mean correlation", integer_x=True)
     return Drawing(f"borderline_by_{along}", "borderline_curves", caption, figure)
 
 
@@ -80,11 +83,12 @@ def _map(table: pd.DataFrame) -> Drawing:
     markers = dict(zip(sorted(set(table.source)), cycle(MARKERS)))
     for axes, rows in panels:
         for (side, number), part in rows.groupby(["side", "cluster"]):
-            shade = colour(number - 1) if number else "#BBBBBB" if side == "low" else "black"
-            name = part.cluster_name.iloc[0] or ("low" if side == "low" else "high, no cluster")
+            name, shade = (
+                (part.cluster_name.iloc[0], colour(number - 1)) if number else UNCLUSTERED[side]
+            )
             axes.fill([], [], color=shade, label=name)
-            for source, own in part.groupby("source"):
-                axes.plot(own.x, own.y, markers[source], color=shade, ms=5)
+            for source, texts in part.groupby("source"):
+                axes.plot(texts.x, texts.y, markers[source], color=shade, ms=5)
         if 1 < len(markers) <= len(MARKERS):
             for source, marker in markers.items():
                 axes.plot([], [], marker, color=GREY, mfc="none", ms=5, label=source)
@@ -97,7 +101,7 @@ def _map(table: pd.DataFrame) -> Drawing:
 
 
 def _removal(table: pd.DataFrame) -> Drawing:
-    texts = [KINDS[k].format(name) for k, name in zip(table.kind, table.cluster_name, strict=True)]
+    texts = [KINDS[row.kind].format(row.cluster_name) for row in table.itertuples()]
     table = table.assign(
         texts=texts,
         vector="without " + table.removed_name,
@@ -111,7 +115,7 @@ def _removal(table: pd.DataFrame) -> Drawing:
         places, label = range(len(kinds)), "random direction"
         axes.barh(places, widths, 0.8, kinds.random_low, color=GREY, alpha=0.2, label=label)
         axes.use_sticky_edges = False
-        axes.axvline(0, color=GREY, lw=0.6)
+        guide(axes, x=0)
         dots(axes, rows, "texts", list(kinds.texts), "delta", "vector")
     caption = (
         "Change in RMSE when a cluster's vector is projected out, with one standard error. The "

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from beliefprobe.report.figures.style import GREY, Drawing, Panels, Tables, colour
+from beliefprobe.report.figures.style import GREY, Drawing, Panels, colour
+from beliefprobe.report.rows import Tables
 
 MARKERS = {"lora": "o", "ridge": "s", "bag_of_words": "^", "length": "v", "mean": "D"}
 CURVES = {"train_mse": "training", "validation_mse": "set aside", "mse": "held out"}
@@ -12,6 +13,7 @@ OVERALL = "mean of these"
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
+    """Draws the error by held-out fold and by layer, and LoRA's learning curves."""
     if len(errors := tables["finetune"].query("status == 'ok'")):
         yield _errors(errors)
     if len(tables["ridge_layers"]):
@@ -26,11 +28,11 @@ def _errors(table: pd.DataFrame) -> Drawing:
         names = [*rows.held_out.unique(), OVERALL]
         for index, (method, marker) in enumerate(MARKERS.items()):
             if errors := rows.mse[rows.method == method].tolist():
-                heights = [place + 0.13 * (index - 2) for place in range(len(names))]
+                offset = 0.13 * (index - len(MARKERS) // 2)
+                heights = [place + offset for place in range(len(names))]
                 errors.append(sum(errors) / len(errors))
-                axes.plot(
-                    errors, heights, marker, color=colour(index), label=method.replace("_", " ")
-                )
+                label = method.replace("_", " ")
+                axes.plot(errors, heights, marker, color=colour(index), label=label)
         for place in range(1, len(names)):
             axes.axhline(place - 0.5, color=GREY, lw=0.3)
         axes.set_yticks(range(len(names)), names)
@@ -45,7 +47,7 @@ def _layers(table: pd.DataFrame) -> Drawing:
         axes.plot(rows.layer, rows.inner_mse, "o-", color=colour(1), label="training folds")
         axes.plot(rows.layer, rows.mse, "o-", color=colour(2), label="held out")
     caption = "The ridge probe at each layer. Only the training folds choose the layer."
-    figure = panels.finish("Layer", "Mean squared error", whole_x=True)
+    figure = panels.finish("Layer", "Mean squared error", integer_x=True)
     return Drawing("ridge_layers", "ridge_layers", caption, figure)
 
 
@@ -62,5 +64,5 @@ def _curves(table: pd.DataFrame) -> Drawing:
         "Learning curves of LoRA. Epoch 0 is the frozen model with a ridge head. Training texts "
         "that were set aside choose the epoch."
     )
-    figure = panels.finish("Epoch", "Mean squared error", whole_x=True)
+    figure = panels.finish("Epoch", "Mean squared error", integer_x=True)
     return Drawing("learning_curves", "learning_curves", caption, figure)

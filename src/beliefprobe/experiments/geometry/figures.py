@@ -2,17 +2,25 @@
 
 from collections.abc import Iterator
 
-from beliefprobe.experiments.geometry import figures_classes as geometry_classes
-from beliefprobe.experiments.geometry import figures_manifold as geometry_manifold
-from beliefprobe.experiments.geometry import figures_traces as geometry_traces
-from beliefprobe.report.figures.style import Drawing, Tables
+import pandas as pd
+
+from beliefprobe.experiments.geometry import figures_classes, figures_manifold, figures_traces
+from beliefprobe.report.figures.style import Drawing
+from beliefprobe.report.rows import Tables, usable
+
+FIGURES = figures_manifold.FIGURES | figures_classes.FIGURES | figures_traces.FIGURES
+"""By the figure's name, its table and the function that gives the figure and its caption."""
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
-    for module in (geometry_manifold, geometry_classes, geometry_traces):
-        for name, (source, make) in module.FIGURES.items():
-            if "status" in tables[source] and len(table := tables[source].query("status == 'ok'")):
-                # Plotting needs plain numbers, and none is missing where the status is ok.
-                whole = [c for c in table.select_dtypes("Int64") if table[c].notna().all()]
-                figure, caption = make(table.astype(dict.fromkeys(whole, int)), tables)
-                yield Drawing(name, source, caption, figure)
+    """Draws every figure whose table has estimates."""
+    for name, (table_name, drawer) in FIGURES.items():
+        if len(table := usable(tables[table_name])):
+            figure, caption = drawer(_with_plain_integers(table), tables)
+            yield Drawing(name, table_name, caption, figure)
+
+
+def _with_plain_integers(table: pd.DataFrame) -> pd.DataFrame:
+    """Converts nullable integers that have no gaps, which matplotlib cannot take as they are."""
+    complete = table.select_dtypes("Int64").dropna(axis="columns").columns
+    return table.astype(dict.fromkeys(complete, int))

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from beliefprobe.report.figures.nulls import (
+from beliefprobe.experiments.geometry.figures_nulls import (
     STUDY,
     Captioned,
     dot_height,
@@ -10,9 +10,12 @@ from beliefprobe.report.figures.nulls import (
     layer_maps,
     null_band,
 )
-from beliefprobe.report.figures.style import GREY, Panels, Tables, band, colour, dots
+from beliefprobe.report.figures.style import Panels, band, colour, dots, guide
+from beliefprobe.report.rows import Tables
+from beliefprobe.stats.auc import CHANCE
 
 SHOWN_SIZES = (5, 1, 32)
+K_TICKS = [1, 2, 4, 8, 16, 32]
 SPACES = {"raw": "full, raw", "standardised": "full, standardised", "pca": "PCA", "pls": "PLS"}
 MEASURES = {
     "auc": "AUC",
@@ -24,12 +27,12 @@ MEASURES = {
 def _dimension_sweep(table: pd.DataFrame, _: Tables) -> Captioned:
     panels = Panels(table, share_y=True)
     for axes, rows in panels:
-        axes.axhline(0.5, color=GREY, lw=0.6)
+        guide(axes, y=CHANCE)
         band(axes, rows, "k", "value", colour(0), "PLS probe")
         band(axes, rows, "k", "full_width", colour(1), "tuned, full width")
         null_band(axes, rows, "k", "one planted shift")
         axes.set_xscale("log", base=2)
-        axes.set_xticks(ticks := [1, 2, 4, 8, 16, 32], map(str, ticks))
+        axes.set_xticks(K_TICKS, map(str, K_TICKS))
     return panels.finish("PLS components", "AUC"), (
         "Held-out AUC by number of PLS components, at layers chosen in the training folds, with "
         "95% intervals. The dashed curve has a single planted direction, matched in AUC at five "
@@ -44,13 +47,13 @@ def _layer_sweep(table: pd.DataFrame, _: Tables) -> Captioned:
             band(axes, rows[rows.k == size], "layer", "value", colour(index), f"k = {size}")
         null_band(axes, rows.dropna(subset="null"), "layer", "shuffled labels")
     caption = "Held-out AUC of the PLS probe with k components by layer, with 95% intervals."
-    return panels.finish("Layer", "AUC", whole_x=True), caption
+    return panels.finish("Layer", "AUC", integer_x=True), caption
 
 
 def _gains(table: pd.DataFrame, _: Tables) -> Captioned:
     panels = Panels(table, height=dot_height(table.choice) + 0.3)
     for axes, rows in panels:
-        axes.axvline(0, color=GREY, lw=0.6)
+        guide(axes, x=0)
         named = rows.assign(choice="from choosing " + rows.choice)
         dots(axes, named, "against", list(rows.against), "value", "choice")
     return panels.finish("Gain in AUC", "Against"), (
@@ -62,7 +65,7 @@ def _gains(table: pd.DataFrame, _: Tables) -> Captioned:
 def _mean_difference(table: pd.DataFrame, _: Tables) -> Captioned:
     panels = Panels(table.replace({"space": SPACES}), height=dot_height(table.space), share_y=True)
     for axes, rows in panels:
-        axes.axvline(0.5, color=GREY, lw=0.6)
+        guide(axes, x=CHANCE)
         dots_with_null(axes, rows, "space", "true labels", "shuffled labels")
     return panels.finish("AUC", "Space"), (
         "Held-out AUC along the difference of the class means, with 95% intervals. PCA and PLS "
@@ -87,7 +90,7 @@ def _intrinsic_dimension(table: pd.DataFrame, _: Tables) -> Captioned:
         band(axes, rows, "layer", "value", colour(0), "states")
         null_band(axes, rows, "layer", "Gaussian twin")
         axes.set_ylim(bottom=0)
-    return panels.finish("Layer", "Intrinsic dimension", whole_x=True), (
+    return panels.finish("Layer", "Intrinsic dimension", integer_x=True), (
         "Levina and Bickel's estimate from ten neighbours, with 95% intervals, beside as many "
         "points from a Gaussian of the same covariance."
     )
@@ -107,7 +110,8 @@ def _phases(table: pd.DataFrame, _: Tables) -> Captioned:
         dots_with_null(axes, rows, "phase", "measured", "null")
     figure = panels.finish("", "Depth")
     for axes, rows in panels:
-        axes.set(xlabel=MEASURES[rows.measure.iloc[0]], title=" · ".join(rows.iloc[0][list(STUDY)]))
+        first = rows.iloc[0]
+        axes.set(xlabel=MEASURES[first.measure], title=f"{first.model} · {first.dataset}")
     return figure, (
         "Means over the layers of three phases of depth, with 95% intervals. The null is shuffled "
         "labels, or for the dimension a Gaussian of the same covariance."

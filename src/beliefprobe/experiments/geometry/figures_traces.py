@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
-from beliefprobe.report.figures.nulls import (
+from beliefprobe.experiments.geometry.figures_nulls import (
     STUDY,
     Captioned,
     colour_bar,
@@ -13,7 +13,9 @@ from beliefprobe.report.figures.nulls import (
     null_band,
     title,
 )
-from beliefprobe.report.figures.style import CLASSES, GREY, Panels, Tables, band, colour
+from beliefprobe.report.figures.style import CLASSES, GREY, Panels, band, colour, guide
+from beliefprobe.report.rows import Tables
+from beliefprobe.stats.auc import CHANCE
 
 UNITS = {
     "prompt_end": "prompt's end",
@@ -27,11 +29,12 @@ def _spectrum(table: pd.DataFrame, _: Tables) -> Captioned:
     panels = Panels(table, (*STUDY, "scaling"), height=2.4, share_y=True, columns=2)
     for axes, rows in panels:
         title(axes, rows, f"{rows.scaling.iloc[0]}, layer {rows.layer.iloc[0]}")
-        axes.axhline(0.9, color=GREY, lw=0.6)
+        guide(axes, y=0.9)
         for (unit, label), curve in rows.groupby(["unit", "label"], sort=False):
             shade, name = colour(list(UNITS).index(unit)), UNITS[unit]
-            line, both = "-" if label else "--", f"{name}, {CLASSES[label][0]}"
-            axes.plot(curve.components, curve.value, line, color=shade, label=both)
+            class_name = CLASSES[label][0]
+            line = "-" if label else "--"
+            axes.plot(curve.components, curve.value, line, c=shade, label=f"{name}, {class_name}")
             if label:
                 axes.plot(curve.components, curve["null"], ":", c=shade, label=f"{name}, null")
         axes.set(xscale="log", ylim=(0, 1.02))
@@ -64,13 +67,13 @@ def _trajectory(table: pd.DataFrame, _: Tables) -> Captioned:
     panels = Panels(table, (*STUDY, "variant"), height=2.4, share_y=True)
     for axes, rows in panels:
         title(axes, rows, f"{rows.variant.iloc[0].replace('_', ' ')}, layer {rows.layer.iloc[0]}")
-        axes.axvline(-0.5, color=GREY, lw=0.6)
+        guide(axes, x=-0.5)
         for basis, curve in rows.groupby("basis", sort=False):
             band(axes, curve, "token", "value", BASES[basis], f"{basis} basis")
             if basis != "random":
                 null_band(axes, curve[curve.token >= 0], "token", f"{basis}, copied", BASES[basis])
         axes.set_ylim(0, 1.02)
-    return panels.finish("Token, from the response's start", "Subspace fit", whole_x=True), (
+    return panels.finish("Token, from the response's start", "Subspace fit", integer_x=True), (
         "The share of a token's state within the basis of last prompt tokens (assessment) and of "
         "response tokens (execution), both from other problems, with 95% intervals. Dashed: a "
         "response copied from another problem. Token -1 fits the assessment basis by construction."
@@ -91,12 +94,12 @@ def _formation(table: pd.DataFrame, _: Tables) -> Captioned:
             cosines = rows[["to_correct", "to_wrong"]].to_numpy()
             style = {"vmin": min(0, cosines.min()), "vmax": 1, "cmap": "viridis"}
         else:
-            own = table.merge(rows.iloc[:1][list(STUDY)])
-            reach = own[["value", "null"]].abs().to_numpy().max() or 1
+            same_study = table.merge(rows[list(STUDY)].head(1))
+            reach = same_study[["value", "null"]].abs().to_numpy().max() or 1
             style = {"vmin": -reach, "vmax": reach, "cmap": "RdBu_r"}
         image = heatmap(axes, rows, "layer", "place", **style)
         if column == 2:
-            clear = (rows.auc_low > 0.5).to_numpy()
+            clear = (rows.auc_low > CHANCE).to_numpy()
             x, y = pd.factorize(rows.layer, sort=True)[0], pd.factorize(rows.place)[0]
             axes.plot(x[clear], y[clear], "k.", ms=2.5, label="AUC above chance")
         if column % 2:

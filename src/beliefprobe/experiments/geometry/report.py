@@ -5,22 +5,13 @@ from functools import partial
 from typing import Any
 
 from beliefprobe.experiments.geometry.claims import USUAL_K
-from beliefprobe.report.claims.base import Tables
-from beliefprobe.report.claims.tools import interval, usable
-from beliefprobe.report.phrasing import Finding, answer, bracketed
-
-SHOWN = {
-    "Difference of means": "mean_difference",
-    "Gain from choosing the layer or k": "gains",
-    "Phases of depth": "phases",
-    "Geodesic ratio": "curvature",
-    "Neighbours in the plane": "neighbours",
-    "Participation ratio": "participation",
-    "Switch of subspace": "switch",
-}
+from beliefprobe.report.findings import Finding, answer, bracketed
+from beliefprobe.report.rows import Tables, estimate_of, usable
+from beliefprobe.report.section import Section
 
 
 def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
+    """Yields what is found of the signal's dimension, its curvature and the switch of subspace."""
     questions = [
         ("B1.few_suffice", "Do five PLS components suffice?", _few_components),
         ("B4.curved", "Is the PLS subspace curved?", _curved),
@@ -32,17 +23,19 @@ def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
 
 
 def _rows_used(subset: str, tables: Tables) -> str:
-    """Curation is the rule for the first paper's measures, so its absence is said."""
+    """Says which rows were used, since curation is the rule for the first paper's measures."""
     if subset == "curated":
         return " This is on curated rows."
-    return " Curation left too few rows, so this is without it." * (len(tables["curation"]) > 0)
+    if len(tables["curation"]):
+        return " Curation left too few rows, so this is without it."
+    return ""
 
 
 def _few_components(tables: Tables, row: Any) -> str:
-    lead = interval(usable(tables["dimension_sweep"], k=USUAL_K).iloc[0], "lead")
+    difference = estimate_of(usable(tables["dimension_sweep"], k=USUAL_K).iloc[0], "lead")
     return (
         f"five reach AUC {row.value:.2f} and a tuned full-width probe {row.control:.2f}, a lead of "
-        f"{bracketed(*lead, '+')}."
+        f"{bracketed(difference, '+')}."
     )
 
 
@@ -70,3 +63,17 @@ def _switch(tables: Tables, row: Any) -> str:
     if rows.found.get("copied"):
         text += " States switch for a response copied from another problem."
     return text + _rows_used(rows.subset["own"], tables)
+
+
+SECTION = Section(
+    findings=findings,
+    tables={
+        "Difference of means": "mean_difference",
+        "Gain from choosing the layer or k": "gains",
+        "Phases of depth": "phases",
+        "Geodesic ratio": "curvature",
+        "Neighbours in the plane": "neighbours",
+        "Participation ratio": "participation",
+        "Switch of subspace": "switch",
+    },
+)

@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from typing import Any
 
-from beliefprobe.report.claims.tools import usable
 from beliefprobe.report.figures.style import (
     CLASSES,
     GREY,
     Drawing,
     Panels,
-    Tables,
     band,
     colour,
     dots,
+    guide,
 )
+from beliefprobe.report.rows import Tables, usable
+from beliefprobe.stats.auc import CHANCE
 
 SUBSETS = ["all", "curated"]
-BASELINE_LINES: dict[str, Any] = {
+CONTROL_LINES: dict[str, Any] = {
     "bag_of_words": "--",
     "length": "-.",
     "novel_words": ":",
@@ -26,8 +27,9 @@ MAX_SOURCES, MAX_NAME_LENGTH = 12, 30
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
-    for drawing in (_methods, _sources, _layers, _positions, _lengths):
-        yield from drawing(tables)
+    """Draws the AUC by method, source, layer and position, and each class's length."""
+    for drawer in (_methods, _sources, _layers, _positions, _lengths):
+        yield from drawer(tables)
 
 
 def _methods(tables: Tables) -> Iterator[Drawing]:
@@ -37,7 +39,7 @@ def _methods(tables: Tables) -> Iterator[Drawing]:
     order = list(table.method.unique())
     panels = Panels(table, height=0.9 + 0.26 * len(order), share_y=True)
     for axes, rows in panels:
-        axes.axvline(0.5, color=GREY, lw=0.6)
+        guide(axes, x=CHANCE)
         dots(axes, rows, "method", order, "auc", "subset")
     caption = "Each method's held-out AUC with its 95% interval. Chance is 0.5."
     yield Drawing("methods", "summary", caption, panels.finish("AUC", ""))
@@ -53,7 +55,7 @@ def _sources(tables: Tables) -> Iterator[Drawing]:
     panels = Panels(table, height=0.9 + 0.1 * (len(methods) + 1) * rows_shown, columns=2)
     for axes, rows in panels:
         order = list(rows.groupby("source").n.max().nlargest(MAX_SOURCES).index)
-        axes.axvline(0.5, color=GREY, lw=0.6)
+        guide(axes, x=CHANCE)
         dots(axes, rows[rows.source.isin(order)], "source", order, "auc", "method", methods)
         axes.set_yticklabels([_shortened(source) for source in order])
     caption = (
@@ -74,20 +76,21 @@ def _layers(tables: Tables) -> Iterator[Drawing]:
     table = table.query("status == 'ok' and subset == 'all' and position == primary")
     if table.empty:
         return
-    baselines = tables["summary"].query("subset == 'all'").set_index(["model", "dataset", "method"])
+    controls = tables["summary"].query("subset == 'all'").set_index(["model", "dataset", "method"])
     panels, probes = Panels(table, share_y=True), list(table.probe.unique())
     for axes, rows in panels:
-        axes.axhline(0.5, color=GREY, lw=0.6)
+        guide(axes, y=CHANCE)
         for probe, curve in rows.groupby("probe", sort=False):
             band(axes, curve, "layer", "auc", colour(probes.index(probe)), str(probe))
-        for method, style in BASELINE_LINES.items():
-            if level := baselines.auc.get((rows.model.iloc[0], rows.dataset.iloc[0], method)):
+        model, dataset = rows.model.iloc[0], rows.dataset.iloc[0]
+        for method, style in CONTROL_LINES.items():
+            if level := controls.auc.get((model, dataset, method)):
                 axes.axhline(level, color=GREY, ls=style, lw=1, label=method)
     caption = (
         "Held-out AUC by layer at the primary position, with 95% intervals. The top of a curve is "
         "optimistic, as it is chosen on the test rows; the summary's figures are not."
     )
-    yield Drawing("layers", "probes", caption, panels.finish("Layer", "AUC", whole_x=True))
+    yield Drawing("layers", "probes", caption, panels.finish("Layer", "AUC", integer_x=True))
 
 
 def _positions(tables: Tables) -> Iterator[Drawing]:
@@ -99,7 +102,7 @@ def _positions(tables: Tables) -> Iterator[Drawing]:
     order = list(table.position.unique())
     panels = Panels(table, height=0.9 + 0.26 * len(order), share_y=True)
     for axes, rows in panels:
-        axes.axvline(0.5, color=GREY, lw=0.6)
+        guide(axes, x=CHANCE)
         dots(axes, rows, "position", order, "auc", "subset")
     caption = f"The {probe} probe by token position, each at layers chosen in the training folds."
     yield Drawing("positions", "positions", caption, panels.finish("AUC", ""))
@@ -120,11 +123,10 @@ def _lengths(tables: Tables) -> Iterator[Drawing]:
             filled = subset == "all"
             style = {"alpha": 0.25 if filled else 1, "ls": "-" if label else "--", "lw": 1.4}
             density = counts / counts.sum() / width
-            axes.stairs(density, edges, color=shade, label=f"{name}, {subset}", fill=filled).set(
-                **style
-            )
+            steps = axes.stairs(density, edges, color=shade, label=f"{name}, {subset}", fill=filled)
+            steps.set(**style)
     caption = (
         "Each class's length before curation (filled) and after it (lines): of the response where "
         "the data gives one, and of the prompt otherwise."
     )
-    yield Drawing("lengths", "lengths", caption, panels.finish("Tokens", "Density", whole_x=True))
+    yield Drawing("lengths", "lengths", caption, panels.finish("Tokens", "Density", integer_x=True))

@@ -7,47 +7,38 @@ from typing import Any
 import pandas as pd
 
 from beliefprobe.core.controls import CONTROLS
-from beliefprobe.report.claims.base import Tables
-from beliefprobe.report.claims.leads import paired_leads
-from beliefprobe.report.claims.tools import interval, usable
-from beliefprobe.report.phrasing import Finding, answer, bracketed, claimed
-
-HEADLINES = 3
-SHOWN = {
-    "Data": "datasets",
-    "Methods": "summary",
-    "Paired differences": "comparisons",
-    "Within each source": "by_source",
-    "Non-linear probes against logistic, on the same layers": "linearity",
-    "Token positions": "positions",
-    "Curation": "curation",
-}
+from beliefprobe.report.claims.controls import text_comparisons
+from beliefprobe.report.findings import Finding, answer, bracketed
+from beliefprobe.report.rows import Tables, estimate_of, usable
+from beliefprobe.report.section import Section
 
 
 def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
-    """They speak of the first probe, as the best would be a lucky pick."""
+    """Yields what the first probe found, as the best would be a lucky pick."""
     probe, data = probes[0], tables["datasets"].iloc[0]
     summary = tables["summary"].set_index(["subset", "method"])
     question = {
         "own": "Does the model know, before it answers, whether it will be right?",
-        "given": "ModelRun answers that it did not write, can the model tell right from wrong?",
+        "given": "Reading answers that it did not write, can the model tell right from wrong?",
         "none": "Can the model tell the correct texts from the wrong ones?",
     }[data.responses]
 
     def reaches(subset: str, row: Any) -> str:
-        rows = f"{summary.n[subset, probe]}{' curated' * (subset == 'curated')} rows"
-        return f"the {probe} probe reaches AUC {claimed(row)} on {rows}."
+        rows = "curated rows" if subset == "curated" else "rows"
+        count = summary.n[subset, probe]
+        return f"the {probe} probe reaches AUC {bracketed(row)} on {count} {rows}."
 
-    def leads(subset: str, row: Any) -> str:
+    def beats_text(subset: str, row: Any) -> str:
         tests = usable(tables["comparisons"], subset=subset, method=probe)
-        lead = bracketed(*paired_leads(tests)[row.against], "+")
-        return f"{CONTROLS[row.against]} reaches {row.control:.2f}, and the probe's lead is {lead}."
+        difference = bracketed(text_comparisons(tests)[row.against], "+")
+        control = f"{CONTROLS[row.against]} reaches {row.control:.2f}"
+        return f"{control}, and the probe's lead is {difference}."
 
     yield from answer(tables, "A3.signal", question, partial(reaches, "all"))
     if summary.status["all", probe] != "ok":
         return
     question = "Does that beat the text alone?"
-    yield from answer(tables, "A3.beyond_text", question, partial(leads, "all"))
+    yield from answer(tables, "A3.beyond_text", question, partial(beats_text, "all"))
     yield Finding("At which layer?", _layers(tables["choices"], probe, data.primary))
     if data.overlapping:
         text = (
@@ -63,9 +54,11 @@ def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
     yield from answer(tables, "A3.curated", question, partial(reaches, "curated"))
     if summary.status.get(("curated", probe)) == "ok":
         question = "Does it beat the text alone there?"
-        yield from answer(tables, "A3.curated_beyond_text", question, partial(leads, "curated"))
+        yield from answer(
+            tables, "A3.curated_beyond_text", question, partial(beats_text, "curated")
+        )
     if summary.status.get(("cut_off_as_wrong", probe)) == "ok":
-        auc = bracketed(*interval(summary.loc["cut_off_as_wrong", probe], "auc"))
+        auc = bracketed(estimate_of(summary.loc["cut_off_as_wrong", probe], "auc"))
         text = f"{data.cut_off} reached the token limit and have no label."
         yield Finding(
             "What of cut-off responses?", f"{text} Counted as wrong, they give AUC {auc}."
@@ -83,8 +76,27 @@ def _layers(choices: pd.DataFrame, probe: str, position: str) -> str:
 
 
 def _within_sources(rows: pd.DataFrame) -> str:
-    ends = rows.sort_values("auc").iloc[[0, -1]].drop_duplicates("source")
-    aucs = [f"{bracketed(*interval(row, 'auc'))} within {row.source}" for _, row in ends.iterrows()]
-    if len(aucs) == 1:
-        return f"The probe reaches AUC {aucs[0]}, the one source with rows enough."
-    return f"Over {len(rows)} sources, the probe's AUC runs from {aucs[0]} to {aucs[1]}."
+    def within(row: Any) -> str:
+        return f"{bracketed(estimate_of(row, 'auc'))} within {row.source}"
+
+    ranked = rows.sort_values("auc")
+    worst, best = within(ranked.iloc[0]), within(ranked.iloc[-1])
+    if len(rows) == 1:
+        return f"The probe reaches AUC {best}, the one source with rows enough."
+    return f"Over {len(rows)} sources, the probe's AUC runs from {worst} to {best}."
+
+
+SECTION = Section(
+    findings=findings,
+    headlines=3,
+    overview={"The first probe's AUC": "A3.signal"},
+    tables={
+        "Data": "datasets",
+        "Methods": "summary",
+        "Paired differences": "comparisons",
+        "Within each source": "by_source",
+        "Non-linear probes against logistic, on the same layers": "linearity",
+        "Token positions": "positions",
+        "Curation": "curation",
+    },
+)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from beliefprobe.report.figures.style import Drawing, Panels, Tables, dots
+from beliefprobe.report.figures.style import Drawing, Panels, dots
+from beliefprobe.report.rows import Tables
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
+    """Draws the mean and standard deviation of each source's scores."""
     table = tables["scored_sources"].query("scored > 0")
     if table.empty:
         return

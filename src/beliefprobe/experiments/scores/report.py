@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from beliefprobe.report.claims.base import Tables
-from beliefprobe.report.phrasing import Finding
-
-SHOWN = {
-    "Scores by source": "scored_sources",
-    "Rows too long for the model": "scored_skipped",
-}
+from beliefprobe.report.findings import Finding
+from beliefprobe.report.rows import Tables
+from beliefprobe.report.section import Section
 
 
 def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
+    """Yields how many texts have a score, and its range."""
     sources, skipped = tables["scored_sources"], len(tables["scored_skipped"])
     text = (
         f"{sources.scored.sum()} of {sources.rows.sum()} texts have a score, from "
@@ -19,4 +16,15 @@ def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
     )
     if len(sources) > 1:
         text += f" They come from {len(sources)} sources."
-    yield Finding("What was read?", text + (f" {skipped} more were too long." if skipped else ""))
+    if skipped:
+        text += f" {skipped} more were too long."
+    yield Finding("What was read?", text)
+
+
+SECTION = Section(
+    findings=findings,
+    tables={
+        "Scores by source": "scored_sources",
+        "Rows too long for the model": "scored_skipped",
+    },
+)

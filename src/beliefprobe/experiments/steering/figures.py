@@ -4,45 +4,45 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from beliefprobe.report.figures.style import GREY, Drawing, Panels, Tables, band, colour, dots
+from beliefprobe.report.figures.style import GREY, Drawing, Panels, band, colour, dots, guide
+from beliefprobe.report.rows import Tables
 
 CHANGE = "Change in accuracy"
 CONTROL_LINES = {"random": "--", "orthogonal": ":"}
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
+    """Draws the change in accuracy when belief is flipped, and by steering strength."""
     table = tables["steering"].query("status == 'ok'")
     if len(flips := table[table.protocol == "flip"]):
         caption = (
             "Accuracy after pushing belief up on wrong answers and down on correct ones, with 95% "
             "intervals. All directions move the state equally far."
         )
-        by = ("model", "dataset", "start_class")
-        yield Drawing("steering_flip", "steering", caption, changes(flips, by).finish(CHANGE, ""))
+        panels = change_panels(flips, ("model", "dataset", "start_class"))
+        yield Drawing("steering_flip", "steering", caption, panels.finish(CHANGE, ""))
     if (table.protocol == "dose").any():
         yield _dose_response(table[table.protocol != "flip"])
 
 
-def changes(table: pd.DataFrame, by: tuple[str, ...]) -> Panels:
-    """A dot for each arm's change in accuracy."""
+def change_panels(table: pd.DataFrame, by: tuple[str, ...]) -> Panels:
+    """Draws a dot for each arm's change in accuracy."""
     numbers = table.control.map(lambda number: f" {number:.0f}" if number else "")
     table = table.assign(arm=table.direction + numbers)
     order = list(table.arm.unique())
     panels = Panels(table, by, height=1 + 0.3 * len(order), share_y=True)
     for axes, rows in panels:
-        axes.axvline(0, color=GREY, lw=0.6)
+        guide(axes, x=0)
         axes.locator_params(axis="x", nbins=5)
         dots(axes, rows, "arm", order, "delta", "tokens")
     return panels
 
 
 def _dose_response(table: pd.DataFrame) -> Drawing:
-    panels, learned = (
-        Panels(table, share_y=True),
-        list(table.direction[table.control == 0].unique()),
-    )
+    panels = Panels(table, share_y=True)
+    learned = list(table.direction[table.control == 0].unique())
     for axes, rows in panels:
-        axes.axhline(0, color=GREY, lw=0.6)
+        guide(axes, y=0)
         unsteered = rows[rows.protocol == "baseline"].assign(delta_low=0, delta_high=0)
         doses = rows[rows.protocol == "dose"]
         for _, arms in doses.groupby(["direction", "control"], sort=False):

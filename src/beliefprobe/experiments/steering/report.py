@@ -7,15 +7,10 @@ from typing import Any
 import pandas as pd
 
 from beliefprobe.experiments.steering.claims import flipped_arms, strongest_arms
-from beliefprobe.report.claims.base import Tables
-from beliefprobe.report.phrasing import Finding, answer
+from beliefprobe.report.findings import Finding, answer
+from beliefprobe.report.rows import Tables
+from beliefprobe.report.section import Section
 
-HEADLINES = 1
-SHOWN = {
-    "Steering": "steering",
-    "Steering, from one end of the curve to the other": "steering_swing",
-    "Rounding floor": "steering_floor",
-}
 FLIPS = {
     "wrong": ("A6.inert_up", "Do its wrong answers stay wrong when belief is pushed up?"),
     "correct": ("A6.inert_down", "Do its right answers stay right when belief is pushed down?"),
@@ -24,7 +19,7 @@ CAUSAL = "Does steering toward belief raise accuracy?"
 
 
 def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
-    """They speak of the first direction and token scope, as the best would be a lucky pick."""
+    """Yields what the first direction and token scope did, as the best would be a lucky pick."""
     if tables["steering"].status.iloc[0] != "ok":
         yield from answer(tables, "B6.causal", CAUSAL)
         return
@@ -37,7 +32,7 @@ def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
 
 
 def _flip(arms: pd.DataFrame, claim: Any) -> str:
-    row, text = arms.iloc[0], outcome(arms)
+    row, text = arms.iloc[0], describe_change(arms)
     if pd.notna(row.belief_after):
         text += f" Belief goes from {row.belief_before:.2f} to {row.belief_after:.2f}."
     return f"{text} At alpha {row.alpha:.2g}, {row.texts_changed:.0%} of the texts change."
@@ -45,18 +40,18 @@ def _flip(arms: pd.DataFrame, claim: Any) -> str:
 
 def _dose(arms: pd.DataFrame, claim: Any) -> str:
     row = arms.iloc[0]
-    return f"{outcome(arms)} That is from alpha {row.alpha_before:g} to {row.alpha:g}."
+    return f"{describe_change(arms)} That is from alpha {row.alpha_before:g} to {row.alpha:g}."
 
 
-def outcome(rows: pd.DataFrame) -> str:
-    """Of the first row, beside the controls among the others."""
+def describe_change(rows: pd.DataFrame) -> str:
+    """Words the first row's change in accuracy, beside that of the controls among the others."""
     row, controls = rows.iloc[0], rows.delta[rows.control > 0]
     least, most = _points(controls.min()), _points(controls.max())
+    control_range = least if least == most else f"{least} to {most}"
     text = (
         f"with the {row.direction} direction, accuracy on {row.n:.0f} "
         f"problems moves {_points(row.delta)} points ({_points(row.delta_low)} to "
-        f"{_points(row.delta_high)}), and with controls {least}"
-        f"{'' if least == most else f' to {most}'}."
+        f"{_points(row.delta_high)}), and with controls {control_range}."
     )
     if row.verdict == "broken_text":
         text += " It moves only through refused, degenerate or cut-off text."
@@ -67,3 +62,14 @@ def outcome(rows: pd.DataFrame) -> str:
 
 def _points(share: Any) -> str:
     return f"{100 * share:+.1f}"
+
+
+SECTION = Section(
+    findings=findings,
+    headlines=1,
+    tables={
+        "Steering": "steering",
+        "Steering, from one end of the curve to the other": "steering_swing",
+        "Rounding floor": "steering_floor",
+    },
+)

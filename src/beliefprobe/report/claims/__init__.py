@@ -1,1 +1,1 @@
-"""The papers' claims, each with the rule that gives its verdict."""
+"""What a claim is, and the rules that give it a verdict."""

@@ -1,84 +1,72 @@
 """Judges every claim, for each model and data set."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from beliefprobe.report.claims.base import Claim, Evidence, Tables, not_run
-from beliefprobe.report.claims.leads import NO_SIGNAL
-from beliefprobe.report.claims.tools import NOT_MEASURED
+from beliefprobe.report.claims.base import Claim
+from beliefprobe.report.claims.evidence import NOT_MEASURED, Evidence, not_run
+from beliefprobe.report.rows import Tables, by_model_and_dataset, has_rows
 from beliefprobe.stats.auc import SIGNIFICANCE
 from beliefprobe.stats.multiple import holm
 
-SIGNAL = "A3.signal"
+Claims = Sequence[tuple[Sequence[str], Claim]]
+"""Each claim, after the names of the tables that its experiment alone makes."""
 CORRECTED = "not significant after Holm's correction"
-COLUMNS = ["claim", "model", "dataset", "value", "low", "high", "control", "paper_value", "verdict"]
+COLUMNS = [
+    *("claim", "model", "dataset", "value", "low", "high", "control", "paper_value", "verdict"),
+    *("p_holm", "says", "note", "against"),
+]
 
 
-def judge(
-    tables: Tables, claims: Sequence[tuple[Sequence[str], Claim]], probes: Sequence[str]
-) -> pd.DataFrame:
-    """Each claim comes with the names of its experiment's tables."""
+def judge(tables: Tables, claims: Claims, probes: Sequence[str]) -> pd.DataFrame:
+    """Returns the table `claims`, with a row for each claim, model and data set."""
     pieces = [
-        _judge_one(own, claims, probes).assign(model=model, dataset=dataset)
-        for model, dataset, own in by_study(tables)
+        _judge_together(rows, claims, probes).assign(model=model, dataset=dataset)
+        for model, dataset, rows in by_model_and_dataset(tables)
     ]
-    return pd.concat(pieces, ignore_index=True)[[*COLUMNS, "p_holm", "says", "note", "against"]]
+    return pd.concat(pieces, ignore_index=True)[COLUMNS]
 
 
-def by_study(tables: Tables) -> Iterator[tuple[str, str, Tables]]:
-    """Each model and data set, with its rows of every table."""
-    owners = pd.concat([table[["model", "dataset"]] for table in tables.values()])
-    for model, dataset in owners.dropna().drop_duplicates().itertuples(index=False):
-        yield (
-            model,
-            dataset,
-            {
-                name: table[(table.model == model) & (table.dataset == dataset)]
-                for name, table in tables.items()
-            },
-        )
-
-
-def _judge_one(
-    tables: Tables, claims: Sequence[tuple[Sequence[str], Claim]], probes: Sequence[str]
-) -> pd.DataFrame:
+def _judge_together(tables: Tables, claims: Claims, probes: Sequence[str]) -> pd.DataFrame:
+    """Judges one model's and data set's claims, then corrects them and checks preconditions."""
     found = [_evidence(tables, names, claim, probes) for names, claim in claims]
-    # An undecided claim was a test too, so it counts among them.
-    tested = [
-        index
-        for index, evidence in enumerate(found)
-        if pd.notna(evidence.p_value)
-        or (evidence.verdict == "inconclusive" and pd.notna(evidence.low))
-    ]
-    p_values = np.array([evidence.p_value for evidence in found], float)
-    p_holm = np.full(len(found), np.nan)
-    p_holm[tested] = holm(np.nan_to_num(p_values[tested], nan=1))
-    p_holm[np.isnan(p_values)] = np.nan
-    judged = [
-        (claim, evidence.undecided(CORRECTED) if p_value >= SIGNIFICANCE else evidence)
+    p_holm = _corrected_p_values(found)
+    corrected = {
+        claim.id: evidence.undecided(CORRECTED) if p_value >= SIGNIFICANCE else evidence
         for (_, claim), evidence, p_value in zip(claims, found, p_holm, strict=True)
-    ]
-    no_signal = any(c.id == SIGNAL and evidence.verdict != "supported" for c, evidence in judged)
+    }
+    supported = {name for name, evidence in corrected.items() if evidence.verdict == "supported"}
     rows = []
-    for claim, evidence in judged:
-        positive = evidence.verdict in ("supported", "explained_by_control")
-        empty = no_signal and claim.needs_signal and positive
+    for _, claim in claims:
+        evidence = corrected[claim.id]
+        if claim.requires and claim.requires.claim not in supported and evidence.shows_pattern:
+            evidence = evidence.undecided(claim.requires.reason)
         about = {"claim": claim.id, "says": claim.says, "paper_value": claim.paper_value}
-        rows.append(about | asdict(evidence.undecided(NO_SIGNAL) if empty else evidence))
+        rows.append(about | asdict(evidence))
     return pd.DataFrame(rows).assign(p_holm=p_holm)
 
 
 def _evidence(
     tables: Tables, names: Sequence[str], claim: Claim, probes: Sequence[str]
 ) -> Evidence:
-    if not applies(tables, names):
+    if not has_rows(tables, names):
         return not_run("its experiment did not run here")
     return claim.judge(tables, probes) or not_run(NOT_MEASURED)
 
 
-def applies(tables: Tables, names: Sequence[str]) -> bool:
-    """Whether an experiment, given by the tables that are its own, has rows here."""
-    return any(len(tables.get(name, ())) for name in names)
+def _corrected_p_values(found: Sequence[Evidence]) -> NDArray[np.float64]:
+    """Applies Holm's correction. Evidence without a p-value gets NaN."""
+    p_values = np.array([evidence.p_value for evidence in found], float)
+    decided = ~np.isnan(p_values)
+    # An interval that decided nothing was a test too, so it counts among them.
+    undecided = [
+        evidence.verdict == "inconclusive" and pd.notna(evidence.low) for evidence in found
+    ]
+    tested = decided | np.array(undecided, bool)
+    corrected = np.full(len(found), np.nan)
+    corrected[tested] = holm(np.nan_to_num(p_values[tested], nan=1))
+    return np.where(decided, corrected, np.nan)

@@ -1,1 +1,1 @@
-"""Each drawing function takes the tables and yields the figures that they allow."""
+"""The style and layout that all figures share."""

@@ -1,4 +1,4 @@
-"""A finding, and how findings write their figures. Its verdict is a claim's, never its own."""
+"""The questions and answers at the top of the page. An answer's verdict is always a claim's."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,11 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from beliefprobe.report.claims.base import Tables
+from beliefprobe.report.rows import Tables
+from beliefprobe.stats.intervals import Estimate
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A question about one model on one data set, and its answer."""
+
     question: str
     text: str
     claim: str | None = None
@@ -20,9 +23,9 @@ class Finding:
 def answer(
     tables: Tables, claim: str, question: str, describe: Callable[[Any], str] | None = None
 ) -> Iterator[Finding]:
-    """Asks a question, to which "yes" means that the claim holds, unless the claim was not run.
+    """Answers a question, to which "yes" means that the claim holds, unless the claim was not run.
 
-    `describe` words the figures from the claim's row; by default its note does.
+    `describe` words the estimates from the claim's row of `claims`; by default its note does.
     """
     row = tables["claims"].set_index("claim").loc[claim]
     if row.verdict == "not_run":
@@ -33,10 +36,6 @@ def answer(
         yield Finding(question, describe(row) if describe else f"{row.note}.", claim)
 
 
-def bracketed(value: float, low: float, high: float, sign: str = "") -> str:
-    return f"{value:{sign}.2f} ({low:{sign}.2f} to {high:{sign}.2f})"
-
-
-def claimed(row: Any, sign: str = "") -> str:
-    """A claim's value with its interval."""
-    return bracketed(row.value, row.low, row.high, sign)
+def bracketed(estimate: Estimate | pd.Series, sign: str = "") -> str:
+    """Writes an estimate, or a row of `claims`, as "0.80 (0.75 to 0.85)". `sign` may be "+"."""
+    return f"{estimate.value:{sign}.2f} ({estimate.low:{sign}.2f} to {estimate.high:{sign}.2f})"

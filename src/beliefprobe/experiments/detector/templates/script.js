@@ -18,7 +18,7 @@ for (const canvas of document.querySelectorAll("canvas[data-points]")) {
     pen.font = "20px sans-serif";
     pen.strokeStyle = pen.fillStyle = "#666";
     for (const axis of [0, 1, 2]) {
-      const end = (side) => project([0, 1, 2].map((each) => (each === axis) * side * reach));
+      const end = (side) => project([0, 1, 2].map((other) => (other === axis) * side * reach));
       pen.beginPath();
       pen.moveTo(...end(-1));
       pen.lineTo(...end(1));
