@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 from matplotlib import rc_context
-from pages import WORDING, answered_claims, answered_in
+from pages import VERDICT_LABELS, answered_claims, answered_in
 from playwright.sync_api import sync_playwright
 from studies import require_tool
 
@@ -27,7 +27,7 @@ def test_the_page_is_offline_quiet_and_shows_text_as_text(complete, width):
         page.on("pageerror", faults.append)
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
-        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
         assert "<script>x()</script>" in page.inner_text(".trace")
         assert page.evaluate("document.scripts.length") == 1
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -75,8 +75,8 @@ def page_of(tables):
     return render(tables, {}, sections, ["logistic"], about)
 
 
-@pytest.mark.parametrize("verdict", WORDING)
-def test_an_answer_follows_its_claim_whatever_the_figures_say(tables, verdict):
+@pytest.mark.parametrize("verdict", VERDICT_LABELS)
+def test_an_answer_follows_its_claim_whatever_the_estimates_say(tables, verdict):
     claims = tables["claims"]
     claims["verdict"] = claims.verdict.where(claims.verdict == "not_run", verdict)
     assert len(answered_claims(page_of(tables), claims)) == 6

@@ -3,7 +3,7 @@
 import html
 import re
 
-WORDING = {
+VERDICT_LABELS = {
     "supported": "Yes",
     "contradicted": "No",
     "explained_by_control": "Explained by control",
@@ -23,8 +23,8 @@ def answered_claims(page, claims):
         for question, claim, text in answers:
             rest = html.unescape(text)
             if claim:
-                wording, _, rest = rest.partition(": ")
-                assert wording == WORDING[verdicts[model, dataset, claim]], question
+                label, _, rest = rest.partition(": ")
+                assert label == VERDICT_LABELS[verdicts[model, dataset, claim]], question
                 found.add(claim)
             else:
                 assert question.startswith(("What ", "Who ", "At which ")), question
