@@ -2,7 +2,6 @@ import numpy as np
 from pages import answered_in
 from studies import CONFIG, Study, claims
 
-
 # These describe the states, and could hold without any label.
 ABOUT_SHAPE_ALONE = {"A5.cka", "A7.dimensions", "A8.switch", "B5.compression"}
 

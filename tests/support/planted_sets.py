@@ -88,7 +88,7 @@ def evidence(claim, tables, **owner):
     claims = [
         each
         for name in ("baselines", "transfer")
-        for each in importlib.import_module(f"beliefprobe.report.claims.{name}").CLAIMS
+        for each in importlib.import_module(f"beliefprobe.experiments.{name}.claims").CLAIMS
     ]
     for column, value in owner.items():
         tables = {name: table[table[column] == value] for name, table in tables.items()}

@@ -1,6 +1,5 @@
 import pytest
-from claim_tables import CONTROL, NO, OPEN, YES, by, evidence_for, table
-
+from claim_tables import NO, YES, evidence_for, table
 
 CASES = [
     ("A10.routing", {"tokens_saved": table({"lost": 0.1}, skipped=0.25, tokens_saved=0.3)}, YES),

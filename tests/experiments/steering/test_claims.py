@@ -1,5 +1,5 @@
 import pytest
-from claim_tables import CONTROL, NO, OPEN, YES, by, evidence_for, table
+from claim_tables import CONTROL, NO, OPEN, YES, evidence_for, table
 
 
 def arms(verdict, delta=0.1):

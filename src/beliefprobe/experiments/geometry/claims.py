@@ -48,9 +48,8 @@ def _dimensions(tables: Tables, probes: Sequence[str]) -> Evidence | None:
         estimate_of(ratios.loc[unit]) for unit in ("prompt_end", "response_mean", "response_token")
     )
     differences = {"a single response token": unpaired_difference(belief, tokens)}
-    evidence = controlled(
-        above(unpaired_difference(belief, means)), differences, MARGIN * belief.value
-    )
+    evidence = above(unpaired_difference(belief, means))
+    evidence = controlled(evidence, differences, margin=MARGIN * belief.value)
     return on_subset(evidence.showing(belief, means.value), rows.subset.iloc[0])
 
 
@@ -79,9 +78,8 @@ def _formation(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     if len(means) < 2:
         return no_estimate(tables["formation"])
     start, end = estimate_of(means.iloc[0], "auc"), estimate_of(means.iloc[-1], "auc")
-    return on_subset(
-        above(unpaired_difference(end, start)).showing(end, start.value), rows.subset.iloc[0]
-    )
+    evidence = above(unpaired_difference(end, start))
+    return on_subset(evidence.showing(end, start.value), rows.subset.iloc[0])
 
 
 def _few_suffice(tables: Tables, probes: Sequence[str]) -> Evidence | None:
