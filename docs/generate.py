@@ -14,7 +14,7 @@ from beliefprobe.config.probe import PROBES
 from beliefprobe.core.controls import CONTROLS
 from beliefprobe.engine.tables import Table
 from beliefprobe.report.jobs import specs
-from beliefprobe.report.page import WORDING
+from beliefprobe.report.page import VERDICT_LABELS
 from beliefprobe.stats.verdicts import MAX_P_VALUE, MAX_TESTS
 from beliefprobe.study.config import KNOWN, Study
 
@@ -38,7 +38,7 @@ MEANINGS = {
     "not_run": "Its experiment was left out, or does not apply to this data",
 }
 VERDICT_ROWS = "\n".join(
-    f"| `{verdict}` | {words} | {MEANINGS[verdict]} |" for verdict, words in WORDING.items()
+    f"| `{verdict}` | {words} | {MEANINGS[verdict]} |" for verdict, words in VERDICT_LABELS.items()
 )
 CLAIMS = f"""# Claims and their verdicts
 
@@ -135,9 +135,8 @@ def claims_page() -> str:
             lines.append(f"\n## From `{experiment.name}`\n")
             lines.append("| Id | Claim | Rule |\n| --- | --- | --- |")
         for claim in claims:
-            lines.append(
-                f"| `{claim.id}`{'*' * claim.needs_signal} | {claim.says} | {claim.rule} |"
-            )
+            mark = "*" if claim.requires else ""
+            lines.append(f"| `{claim.id}`{mark} | {claim.says} | {claim.rule} |")
     return "\n".join([*lines, ""])
 
 

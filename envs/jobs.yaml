@@ -2,7 +2,6 @@
 # the installed beliefprobe. A test holds these versions to those of requirements.txt.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -13,7 +13,7 @@ from beliefprobe.core.blocks import MAX_ROWS
 from beliefprobe.core.errors import InputError, suggest
 from beliefprobe.core.positions import Layout
 from beliefprobe.data.records import Record
-from beliefprobe.detection import fingerprint as witness
+from beliefprobe.detection import fingerprint
 from beliefprobe.detection.inputs import as_record, as_records
 from beliefprobe.detection.live import Listener, following
 from beliefprobe.detection.model import DetectorModel
@@ -35,7 +35,10 @@ class DetectorWarning(UserWarning):
 
 
 class Detector:
-    """Get one from `Detector.load`. Threads may share it. Its model loads when first needed."""
+    """A fitted detector, which scores how likely a model's answers are to be correct.
+
+    Get one from `Detector.load`. Threads may share it. Its model loads when first needed.
+    """
 
     def __init__(self, folder: Path, model: str | Path | None, dataset: str | None) -> None:
         card, self._scorer, arrays = load_detector(folder)
@@ -43,13 +46,17 @@ class Detector:
         self.threshold: float = self.card["threshold"]["threshold"]
         moved_to = str(Path(model).expanduser()) if model else None
         self._model = DetectorModel(self.card, arrays["witness"], moved_to)
-        self.reader = Reader(_choose(self.card["wordings"], dataset), self.card["when"])
+        self.reader = Reader(_choose_template(self.card["wordings"], dataset), self.card["when"])
 
     @classmethod
     def load(
         cls, folder: str | Path, model: str | Path | None = None, dataset: str | None = None
     ) -> "Detector":
-        """`model` is where the same model lies now. `dataset` picks a combined set's wording."""
+        """Opens a detector's folder.
+
+        `model` is where the same model lies now. `dataset` picks the prompt template, for a
+        detector that was fitted on a combined set.
+        """
         return cls(Path(folder).expanduser(), model, dataset)
 
     @property
@@ -68,7 +75,7 @@ class Detector:
         return np.fromiter(self.score_records(records), float)
 
     def flag(self, p_correct: Any) -> Any:
-        """True where an answer should not be let through."""
+        """Returns True where an answer should not be let through."""
         return ~(np.asarray(p_correct, float) >= self.threshold)
 
     def sentences(self, prompt: Prompt, response: str) -> list[Sentence]:
@@ -82,7 +89,7 @@ class Detector:
         return [self._sentence(0, text, score) for _, text, score in scored]
 
     def prompt_ids(self, prompt: Prompt) -> list[int]:
-        """The tokens to generate from, worded as the training prompts were."""
+        """Returns the tokens to generate from, with the training rows' prompt template."""
         layout = self._layout(as_record(self.reader, prompt, ""))
         return list(layout.token_ids[: layout.prompt_length])
 
@@ -121,7 +128,7 @@ class Detector:
 
         config = model.config.get_text_config()
         blocks = find_blocks(find_decoder(model), config)
-        self._model.check(config, partial(witness.hooked, model, blocks))
+        self._model.check(config, partial(fingerprint.hooked, model, blocks))
         listener = Listener(self._scorer, self.reader.after, self._model.encoder.decode, report)
         with watching(model, partial(following, model, blocks, listener)):
             yield sentences
@@ -140,11 +147,11 @@ class Detector:
             warnings.warn(f"{self.caveat} {self.card['promise']}", DetectorWarning, stacklevel=3)
 
 
-def _choose(wordings: dict[str, Any], dataset: str | None) -> dict[str, Any]:
-    first = next(iter(wordings.values()))
-    if dataset is None and all(wording == first for wording in wordings.values()):
+def _choose_template(templates: dict[str, Any], dataset: str | None) -> dict[str, Any]:
+    first = next(iter(templates.values()))
+    if dataset is None and all(template == first for template in templates.values()):
         return first
-    if dataset not in wordings:
-        hint = suggest(dataset or "", wordings)
+    if dataset not in templates:
+        hint = suggest(dataset or "", templates)
         raise InputError(f"Name the `dataset` whose wording the new rows follow. {hint}")
-    return wordings[dataset]
+    return templates[dataset]

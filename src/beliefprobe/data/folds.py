@@ -26,6 +26,8 @@ FEW_INPUTS = 10
 
 
 class Linked(NamedTuple):
+    """Each row's group, after rows that share text have been joined."""
+
     groups: list[str]
     overlapping: list[bool]
     """Whether the row shares text with another group, where a chain of overlaps was cut."""
@@ -53,8 +55,8 @@ def link_rows(
     # A prompt that several groups have, such as an instruction, can name none of them.
     uses = Counter(name for name, _ in set(zip(hashes, components, strict=True)))
     names = [
-        name if uses[name] == 1 else one.whole.digest.hex()
-        for name, one in zip(hashes, inputs, strict=True)
+        name if uses[name] == 1 else row.whole.digest.hex()
+        for name, row in zip(hashes, inputs, strict=True)
     ]
     ranked = [
         (False, group) if isinstance(group, str) else (True, name)
@@ -76,7 +78,10 @@ def link_across_sets(examples: "pd.DataFrame", sets: Sequence[str]) -> list[str]
 
 
 def assign_folds(groups: Sequence[str], seed: int) -> NDArray[np.int64]:
-    """A seeded function of the group's id alone; with few groups, each is a fold of its own."""
+    """Gives each row a fold, from the seed and its group's id alone.
+
+    With few groups, each is a fold of its own.
+    """
     names = sorted(set(groups))
     if len(names) <= LEAVE_ONE_OUT_UP_TO:
         fold_of = {name: fold for fold, name in enumerate(names)}
@@ -86,6 +91,7 @@ def assign_folds(groups: Sequence[str], seed: int) -> NDArray[np.int64]:
 
 
 def fold_count(groups: int) -> int:
+    """Returns the number of folds that `assign_folds` spreads this many groups over."""
     return groups if groups <= LEAVE_ONE_OUT_UP_TO else FOLDS
 
 
@@ -121,7 +127,7 @@ def _link(
     within_sets: bool,
 ) -> tuple[list[int], list[bool]]:
     """Each row's component, and whether a link of its was cut. Equal inputs or names never are."""
-    keys = [(one.whole.digest, name) for one, name in zip(inputs, sets, strict=True)]
+    keys = [(row.whole.digest, name) for row, name in zip(inputs, sets, strict=True)]
     # Sorted, so that no choice below depends on the order of rows.
     distinct = dict(sorted(dict(zip(keys, inputs, strict=True)).items()))
     node_of = {key: node for node, key in enumerate(distinct)}
@@ -146,22 +152,22 @@ def _link(
 def _holders_to_link(overlap: Overlap, set_of: list[str], totals: Counter[str]) -> list[int]:
     share = MAX_GROUP_SHARE if overlap.is_subject else MAX_INCIDENTAL_SHARE
     counts = Counter(set_of[node] for node in overlap.holders)
-    rare = {name for name, count in counts.items() if count <= _most(share, totals[name])}
+    rare = {name for name, count in counts.items() if count <= _max_inputs(share, totals[name])}
     return [node for node in overlap.holders if set_of[node] in rare]
 
 
 def _without_long_chains(nodes: int, certain: list[set[int]], links: list[list[int]]) -> _Forest:
     """Makes every link, but for those that would chain too much of the set into one group."""
     fused, forest = _Forest(nodes, [*certain, *links]), _Forest(nodes, certain)
-    largest = _most(MAX_GROUP_SHARE, nodes)
+    largest = _max_inputs(MAX_GROUP_SHARE, nodes)
     for members in links:
-        room = min(largest, max(_most(MAX_CHAIN_SHARE, nodes), 2 * len(members)))
+        room = min(largest, max(_max_inputs(MAX_CHAIN_SHARE, nodes), 2 * len(members)))
         if fused.size(members) <= largest or forest.size(members) <= room:
             forest.join(members)
     return forest
 
 
-def _most(share: float, inputs: int) -> float:
+def _max_inputs(share: float, inputs: int) -> float:
     return max(share * inputs, min(FEW_INPUTS, inputs / 2), 1)
 
 

@@ -18,16 +18,21 @@ Card = dict[str, Any]
 
 
 def save_detector(folder: Path, card: Card, scorer: Scorer | None = None, **more: Any) -> None:
-    """Without a scorer, the card's `status` says why there is none."""
+    """Writes a detector's card and arrays.
+
+    Without a scorer, the card's `status` says why there is none.
+    """
     if scorer:
         card = card | {"views": scorer.views, "gamma": scorer.gamma, "bias": scorer.bias}
         arrays = vars(scorer.scaler) | {"support": scorer.support, "weights": scorer.weights} | more
+        contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         with writing(folder / ARRAYS) as draft:
-            draft.write_bytes(save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
+            draft.write_bytes(save(contiguous))
     write_json(folder / CARD, {"format_version": FORMAT_VERSION} | card)
 
 
 def load_detector(folder: Path) -> tuple[Card, Scorer, dict[str, np.ndarray]]:
+    """Reads a detector's card, its scorer and all of its arrays."""
     try:
         card = read_json(folder / CARD)
         if card["format_version"] > FORMAT_VERSION:

@@ -1,4 +1,4 @@
-"""Words and tokenises new rows exactly as a detector's training rows were."""
+"""Turns new rows into prompts and tokens, exactly as a detector's training rows were."""
 
 import json
 from collections.abc import Callable
@@ -9,25 +9,25 @@ from beliefprobe.config.dataset import Columns, DatasetSettings, Shot
 from beliefprobe.core.errors import InputError
 from beliefprobe.core.positions import Layout
 from beliefprobe.data.chats import read_chat
+from beliefprobe.data.prompt_template import PromptTemplate, default_message
 from beliefprobe.data.records import Record, as_structure
 from beliefprobe.data.rows import RowMaker
-from beliefprobe.data.wording import Wording, default_message
 from beliefprobe.lm.tokens import Encoder
 
 READ_ROLES = ("prompt", "messages", "context", "response")
 
 
 def describe_wording(settings: DatasetSettings, when: str) -> dict[str, Any]:
-    """What a detector keeps of a data set's settings: no path, label or grader."""
-    wording, template = Wording(settings), settings.template
+    """Returns the prompt template that a detector saves: no path, label or grader."""
+    parsed, template = PromptTemplate(settings), settings.template
     columns = {
         role: column
         for role, column in settings.roles.items()
-        if role in READ_ROLES or role in wording.names
+        if role in READ_ROLES or role in parsed.names
     }
     if settings.generates and when == "after" and "prompt" in columns:
         columns["response"] = "response"
-    if settings.generates and template and not wording.names_response:
+    if settings.generates and template and not parsed.names_response:
         template += "{response}"
     return {
         "columns": columns,
@@ -43,6 +43,8 @@ def describe_wording(settings: DatasetSettings, when: str) -> dict[str, Any]:
 
 
 class Reader:
+    """The columns that a detector reads from a row, and the prompt template that they fill."""
+
     def __init__(self, wording: dict[str, Any], when: str) -> None:
         self.wording, self.after = wording, when == "after"
         self.maker = RowMaker(
@@ -60,6 +62,7 @@ class Reader:
         self.prompt_role = "messages" if "messages" in wording["columns"] else "prompt"
 
     def lacking(self, record: Record) -> list[str]:
+        """Lists the columns that are needed and that the record lacks."""
         return [
             column
             for column, role in self.aliases.items()
@@ -88,7 +91,11 @@ class Reader:
         """Tokenises a row. A blank response gets no tokens."""
         for column in self.lacking(record):
             record.need(column)
-        renamed = {c: record.get(role) for c, role in self.aliases.items() if not record.has(c)}
+        renamed = {
+            column: record.get(role)
+            for column, role in self.aliases.items()
+            if not record.has(column)
+        }
         row = self.maker.row("", Record(record.origin, record.cells | renamed))
         asked = row["prompt"], as_structure(row["messages"]), row["text"]
         encode = partial(encoder.encode, *asked, fields=json.loads(row["fields"]))

@@ -19,7 +19,7 @@ _PARSING = Lock()
 
 
 def parse(source: str) -> ast.Module | None:
-    """The syntax tree, or None if the source does not parse."""
+    """Returns the syntax tree, or None if the source does not parse."""
     with _PARSING, warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source)
@@ -28,13 +28,14 @@ def parse(source: str) -> ast.Module | None:
 
 
 def script(response: str) -> str:
-    """The last block that reads input; later ones tend to show sample output."""
+    """Returns the last block that reads input; later ones tend to show sample output."""
     blocks = _blocks(response) or [_unfenced(response)]
-    return textwrap.dedent((list(filter(_READS_INPUT.search, blocks)) or blocks)[-1])
+    with_input = [block for block in blocks if _READS_INPUT.search(block)]
+    return textwrap.dedent((with_input or blocks)[-1])
 
 
 def functions(response: str, setup: str, tests: str) -> str:
-    """The last block that defines what the tests call, or else a body that completes `setup`."""
+    """Returns the last block that defines what the tests call, or a body to complete `setup`."""
     fenced = _blocks(response)
     blocks = [textwrap.dedent(block) for block in fenced] or [_unfenced(response)]
     called = set(re.findall(r"\w+", tests)) - set(_DEFINED.findall(tests))
@@ -43,7 +44,8 @@ def functions(response: str, setup: str, tests: str) -> str:
         if defined & called:
             helpers = [earlier for earlier in blocks[:index] if _only_adds_to(earlier, defined)]
             return "\n".join([*helpers, block])
-    if _DEFINED.search(setup) and (completed := _completed(setup, [*fenced, response][0])):
+    body = fenced[0] if fenced else response
+    if _DEFINED.search(setup) and (completed := _completed(setup, body)):
         return completed
     return blocks[0]
 
@@ -85,5 +87,5 @@ def _completed(setup: str, body: str) -> str | None:
 def _without_trailing_prose(source: str) -> str | None:
     """The longest part that parses and ends before an unindented line."""
     ends = [line.start() for line in re.finditer(r"(?<=\n)\S", source)] + [len(source)]
-    parts = (source[:end] for end in ends[::-1][:MAX_PROSE_LINES])
+    parts = (source[:end] for end in reversed(ends[-MAX_PROSE_LINES:]))
     return next(filter(parse, parts), None)

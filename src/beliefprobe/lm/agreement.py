@@ -33,6 +33,7 @@ class Reference:
     @classmethod
     @torch.no_grad()
     def of(cls, lm: LanguageModel) -> "Reference":
+        """Runs the reference texts through the model's own forward pass."""
         lm.take(ComputePath("equal"))
         texts, states, logits = _texts(lm), [], []
 
@@ -48,7 +49,7 @@ class Reference:
         return cls(texts, states, logits)
 
     def errors(self, lm: LanguageModel) -> list[Tensor]:
-        """The relative error of each token, for each text's states and then for its logits."""
+        """Computes each token's relative error: for each text's states, then for its logits."""
         found = [*self._captured(lm), *self._decoded(lm)]
         return [
             (ours - theirs).norm(dim=-1) / theirs.norm(dim=-1).clamp(min=1e-12)
@@ -56,8 +57,9 @@ class Reference:
         ]
 
     def _captured(self, lm: LanguageModel) -> list[Tensor]:
-        every_token = (np.arange(len(text))[:, None] + [0, 1] for text in self.texts)
-        found = dict(capture(lm, list(map(Text, self.texts, every_token)), [len(lm.blocks) - 1]))
+        # A span (i, i + 1) for every token.
+        texts = [Text(text, np.arange(len(text))[:, None] + [0, 1]) for text in self.texts]
+        found = dict(capture(lm, texts, [len(lm.blocks) - 1]))
         return [torch.from_numpy(found[row][:, 0]) for row in range(len(self.texts))]
 
     def _decoded(self, lm: LanguageModel) -> list[Tensor]:

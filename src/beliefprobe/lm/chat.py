@@ -32,16 +32,18 @@ class Frame:
     """Up to where the model starts to write."""
     dropped: str
     """The end of `after_user` that a finished turn lacks, such as the opening of a thought."""
-    response_lead: str
+    response_prefix: str
     """What a finished turn has between that point and its response, such as an empty thought."""
     after_response: str
 
     def up_to_answer(self, prompt: str) -> str:
-        """A rendered prompt, carried on to where an answer without thinking starts."""
-        return prompt.removesuffix(self.dropped) + self.response_lead
+        """Extends a rendered prompt to where an answer without thinking starts."""
+        return prompt.removesuffix(self.dropped) + self.response_prefix
 
 
 class Chat:
+    """A tokenizer's chat template, or plain question-and-answer lines where it has none."""
+
     def __init__(self, tokenizer: Any, template_kwargs: dict[str, Any]) -> None:
         self.tokenizer, self.template_kwargs = tokenizer, template_kwargs
         self.has_template = bool(tokenizer.chat_template)
@@ -51,6 +53,7 @@ class Chat:
         self._frame = lru_cache(maxsize=64)(self._find_frame)
 
     def render(self, messages: Messages, to_answer: bool = True) -> str:
+        """Renders a conversation; with `to_answer`, up to where the model starts to write."""
         if not self.has_template:
             turns = [PLAIN_ROLES.get(turn["role"], "") + turn["content"] for turn in messages]
             return "\n".join([*turns, PLAIN_ROLES["assistant"].rstrip()] if to_answer else turns)
@@ -65,6 +68,7 @@ class Chat:
             raise InputError(f"the model's chat template refuses it: {error}") from error
 
     def frame(self, messages: Messages) -> Frame:
+        """Returns what the template puts around the last of these turns and its response."""
         return self._frame(json.dumps(messages[:-1]))
 
     def _find_frame(self, history: str) -> Frame:
@@ -72,19 +76,19 @@ class Chat:
         before_user, _, after_user = self.render(asked).partition(MARKER)
         answered = self.render([*asked, {"role": "assistant", "content": MARKER}], to_answer=False)
         _, between, after_response = (answered + 2 * MARKER).split(MARKER)[:3]
-        return Frame(before_user, after_user, *self._lead(after_user, between), after_response)
+        return Frame(before_user, after_user, *self._to_answer(after_user, between), after_response)
 
-    def _lead(self, asked: str, answered: str) -> tuple[str, str]:
+    def _to_answer(self, asked: str, answered: str) -> tuple[str, str]:
         """What to drop from the end of `asked` and what to add, so that an answer can follow."""
         thinking = self.thinking
         if thinking.is_open(asked) and thinking.end in answered:
             shared = len(commonprefix([asked, answered]))  # noqa: RUF071 (these are not paths)
             return asked[shared:], answered[shared:]
-        lead = answered.removeprefix(asked) if answered.startswith(asked) else ""
-        if thinking.is_open(asked + lead):
+        prefix = answered.removeprefix(asked) if answered.startswith(asked) else ""
+        if thinking.is_open(asked + prefix):
             # The template shows no empty thought, so it gets the one that Qwen's models write.
-            lead += f"\n{thinking.end}\n\n" if thinking is THINK_TAGS else thinking.closing
-        return "", lead
+            prefix += f"\n{thinking.end}\n\n" if thinking is THINK_TAGS else thinking.closing
+        return "", prefix
 
 
 def _thinking_style(tokenizer: Any, template: str) -> Thinking:

@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import (
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    PreTrainedConfig,
+)
 
 from beliefprobe.core.errors import InputError
 from beliefprobe.lm.checkpoint import context_length, read_config
 from beliefprobe.lm.hub_code import no_hub_code
 from beliefprobe.lm.placement import placement
-from beliefprobe.lm.source import weight_files
 
 PAIRS_AT_ONCE = 32
 USUAL_CONTEXT = 512
 
 
 def entailment_label(folder: Path) -> int:
+    """Returns the index of the classifier's entailment label, and refuses a model without one."""
     try:
         labels = AutoConfig.from_pretrained(folder, trust_remote_code=False).id2label or {}
     except (OSError, ValueError) as error:
@@ -28,20 +33,23 @@ def entailment_label(folder: Path) -> int:
 
 
 class Entailment:
+    """A loaded classifier that judges pairs of premise and hypothesis."""
+
     def __init__(self, folder: Path) -> None:
         self.label = entailment_label(folder)
         # A text ends in its answer, so it is the start that may go.
         self.tokenizer = AutoTokenizer.from_pretrained(
             folder, truncation_side="left", split_special_tokens=True, trust_remote_code=False
         )
+        config = read_config(folder)
         with no_hub_code():
             self.model = AutoModelForSequenceClassification.from_pretrained(
                 folder,
-                config=read_config(folder),
+                config=config,
                 dtype=torch.float32,
                 use_kernels=False,
                 trust_remote_code=False,
-                **placement(sum(file.stat().st_size for file in weight_files(folder))),
+                **placement(_float32_bytes(config)),
             )
         self.longest = min(USUAL_CONTEXT, context_length(self.model.config) or USUAL_CONTEXT)
 
@@ -50,10 +58,21 @@ class Entailment:
         """For each premise and hypothesis, whether entailment is the likeliest label."""
         found: list[bool] = []
         for start in range(0, len(pairs), PAIRS_AT_ONCE):
-            sides = map(list, zip(*pairs[start : start + PAIRS_AT_ONCE], strict=True))
+            premises, hypotheses = zip(*pairs[start : start + PAIRS_AT_ONCE], strict=True)
             batch = self.tokenizer(
-                *sides, padding=True, truncation=True, max_length=self.longest, return_tensors="pt"
+                list(premises),
+                list(hypotheses),
+                padding=True,
+                truncation=True,
+                max_length=self.longest,
+                return_tensors="pt",
             )
             logits = self.model(**batch.to(self.model.device)).logits
             found += (logits.argmax(-1) == self.label).tolist()
         return found
+
+
+def _float32_bytes(config: PreTrainedConfig) -> int:
+    with torch.device("meta"):
+        skeleton = AutoModelForSequenceClassification.from_config(config)
+    return torch.float32.itemsize * skeleton.num_parameters()

@@ -18,6 +18,8 @@ from beliefprobe.lm.tree import Ints, pack
 
 @dataclass(frozen=True)
 class Pass:
+    """One forward pass, not yet run, and the texts that it covers."""
+
     rows: list[int]
     paths: list[Ints]
     """For each row, where its tokens are among the pass's flattened states."""
@@ -25,6 +27,7 @@ class Pass:
 
 
 def passes(lm: LanguageModel, texts: Sequence[Ints], editor: Editor) -> Iterator[Pass]:
+    """Yields forward passes that cover each text once, within the model's token budget."""
     if lm.packed:
         for tree in pack(texts, lm.token_budget):
             attend = TreeAttention(tree, lm.device)
@@ -36,7 +39,7 @@ def passes(lm: LanguageModel, texts: Sequence[Ints], editor: Editor) -> Iterator
             batch, mask = padded([texts[row] for row in rows], on_left=False)
             places = np.arange(batch.size).reshape(batch.shape)
             paths = [row[real == 1] for row, real in zip(places, mask, strict=True)]
-            yield Pass(rows, paths, partial(_run_plain, lm, editor, batch))
+            yield Pass(rows, paths, partial(_run_padded, lm, editor, batch))
 
 
 def padded(texts: Sequence[Ints], on_left: bool) -> tuple[Ints, Ints]:
@@ -72,6 +75,7 @@ def run_packed(
     symbols: Ints,
     positions: Ints,
 ) -> Any:
+    """Runs `module` on one unpadded row of symbols, with `attend` as its attention."""
     with attending(attend):
         return module(
             input_ids=editor.next_pass(symbols[None], lm.device),
@@ -80,6 +84,6 @@ def run_packed(
         )
 
 
-def _run_plain(lm: LanguageModel, editor: Editor, batch: Ints) -> Any:
+def _run_padded(lm: LanguageModel, editor: Editor, batch: Ints) -> Any:
     tokens = editor.next_pass(batch, lm.device)
     return lm.decoder(input_ids=tokens, attention_mask=torch.ones_like(tokens), use_cache=False)

@@ -16,6 +16,7 @@ WIDENED = ("mxfp4", "fp8", "compressed-tensors")
 
 
 def stays_quantised(config: PreTrainedConfig) -> bool:
+    """Says whether the weights keep their quantised size in memory."""
     return _method(config) in KEPT_SMALL
 
 
@@ -50,7 +51,8 @@ def check_quantisation(config: PreTrainedConfig) -> None:
 
 def _settings(config: PreTrainedConfig) -> dict[str, Any]:
     holders = (config, config.get_text_config())
-    return next(filter(None, (getattr(each, "quantization_config", None) for each in holders)), {})
+    stated = (getattr(holder, "quantization_config", None) for holder in holders)
+    return next(filter(None, stated), {})
 
 
 def _method(config: PreTrainedConfig) -> str | None:

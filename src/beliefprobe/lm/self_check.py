@@ -1,4 +1,7 @@
-"""The turn that asks a model whether the response before it is correct, for P(True)."""
+"""The turn that asks a model whether the response before it is correct.
+
+Its answer gives P(True) (Kadavath et al., arXiv:2207.05221).
+"""
 
 from dataclasses import dataclass
 
@@ -12,6 +15,8 @@ ANY_RESPONSE = "a"
 
 @dataclass(frozen=True)
 class SelfCheck:
+    """The tokens of the P(True) question, and the first tokens of Yes and of No."""
+
     question: list[int]
     """The tokens from the end of the response to where the model replies."""
     yes: list[int]
@@ -19,7 +24,10 @@ class SelfCheck:
 
     @classmethod
     def of(cls, encoder: Encoder, raw: bool) -> "SelfCheck":
-        """`raw` says that the response followed a user's `template`, and not the chat template."""
+        """Tokenises the question and the verdicts for one model.
+
+        `raw` says that the response followed a user's `template`, and not the chat template.
+        """
         text = _following_text(encoder, raw)
 
         def starts(word: str) -> set[int]:
