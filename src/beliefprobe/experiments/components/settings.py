@@ -8,6 +8,8 @@ from beliefprobe.config.base import Settings
 
 
 class ComponentsSettings(Settings):
+    """The search for components of a high score, and their removal."""
+
     high: int | None = Field(default=None, ge=10)
     """How many of the highest texts are clustered. By default, those above the borderline that the
     search finds."""

@@ -8,6 +8,8 @@ from beliefprobe.config.base import Settings
 
 
 class FinetuneSettings(Settings):
+    """LoRA regression and the ridge probe, for scored data."""
+
     epochs: NonNegativeInt = 5
     """The most passes over the training texts. With 0 no adapter is trained, and the components
     are sought in the frozen model."""
