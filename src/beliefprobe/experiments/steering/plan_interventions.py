@@ -1,101 +1,88 @@
 """What steering and erasure plan alike: arms are fitted, answered, graded and compared."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from beliefprobe.config.probe import PROBES, ProbeSettings, full_grid
-from beliefprobe.core.blocks import shard_name
-from beliefprobe.core.errors import InputError, suggest
-from beliefprobe.engine.graph import Artifact, Resources
+from beliefprobe.core.errors import InputError
+from beliefprobe.engine.graph import Resources
+from beliefprobe.engine.spec import Artifact
 from beliefprobe.experiments.steering.settings import InterventionSettings
-from beliefprobe.pipeline.experiment import Probed
-from beliefprobe.pipeline.plan import ModelRun, Planner, grading_resources
+from beliefprobe.experiments.steering.specs import EffectsSpec, GradeSteeredSpec, SteerSpec
+from beliefprobe.experiments.steering.tables import EffectTables
 from beliefprobe.pipeline.plan_probes import FITS_PER_SETTING
+from beliefprobe.pipeline.planner import ModelRun, Planner
+from beliefprobe.pipeline.specs import Grid, ProbedInputs
+from beliefprobe.pipeline.workload import Workload, grading_resources
 
 # Two probes at two layers for each of five folds, with a few Gram matrices' work each.
-ARM_FITS = 60 * FITS_PER_SETTING
+FITS_PER_JOB = 60 * FITS_PER_SETTING
+MAX_LAYERS_HELD = 15
 
 
-def answered(
-    planner: Planner, probed: list[Probed], own: InterventionSettings, key: str
-) -> Iterator[Probed]:
-    """The models and data sets to answer again."""
-    for name in own.datasets or ():
-        check_dataset(planner, name, f"{key}.datasets", must_generate=True)
-    for reading, probing in probed:
-        if reading.decoding and (own.datasets is None or reading.dataset in own.datasets):
-            yield reading, probing
+def runs_to_answer(
+    planner: Planner, model_runs: list[ModelRun], settings: InterventionSettings, key: str
+) -> list[ModelRun]:
+    """Returns the runs whose problems are answered again. `key` is that of `settings`."""
+    for name in settings.datasets or ():
+        planner.check_dataset(name, f"{key}.datasets", must_generate=True)
+    wanted = planner.study.datasets if settings.datasets is None else settings.datasets
+    return [run for run in model_runs if run.decoding and run.dataset in wanted]
 
 
-def check_dataset(planner: Planner, name: str, key: str, must_generate: bool) -> None:
-    datasets = planner.study.datasets
-    if name not in datasets:
-        raise InputError(f"{key}: unknown data set '{name}'. {suggest(name, datasets)}")
-    if datasets[name].scored:
-        raise InputError(f"{key}: '{name}' has scores, and this needs right and wrong answers.")
-    if must_generate and not datasets[name].generates:
-        raise InputError(f"{key}: '{name}' is not a set of problems that the model answers itself.")
+def probed_inputs(model_run: ModelRun, settings: InterventionSettings, key: str) -> ProbedInputs:
+    """Returns the run's rows and states, with the logistic probe's layers, or else the first's."""
+    if settings.subset == "curated" and not model_run.settings.curate:
+        raise InputError(f"{key}.subset: the data set '{model_run.dataset}' has `curate: false`.")
+    probes = list(model_run.selections)
+    return model_run.probed_by("logistic" if "logistic" in probes else probes[0])
 
 
-def probed_inputs(probed: Probed, own: InterventionSettings, key: str) -> dict[str, Artifact]:
-    """Each fold's layer is the logistic probe's, or else that of the first probe listed."""
-    reading, probing = probed
-    if own.subset == "curated" and not reading.settings.curate:
-        raise InputError(f"{key}.subset: the data set '{reading.dataset}' has `curate: false`.")
-    selection = probing.selections.get("logistic") or next(iter(probing.selections.values()))
-    return {"examples": reading.examples, "store": reading.store, "selection": selection}
-
-
-def fitting_settings(planner: Planner, own: InterventionSettings, *keys: str) -> dict[str, Any]:
+def probe_grids(planner: Planner, *probes: str) -> dict[str, Grid]:
+    """Returns these built-in probes' grids, as the study sets them or else by default."""
     grids = {}
-    for name in ("logistic", "pls"):
+    for name in probes:
         listed = planner.study.probes.get(name, ProbeSettings())
         grid = PROBES[name].grid if listed.estimator else full_grid(name, listed)
         grids[name] = list(grid.items())
-    return own.model_dump(include={"subset", *keys}) | {"grids": grids, "seed": planner.study.seed}
+    return grids
 
 
-def fitting_needs(reading: ModelRun) -> Resources:
-    needs = reading.workload.probing(ARM_FITS)
-    layers_held_mb = reading.workload.store_bytes(layers=15, positions=1) // 10**6
-    return replace(needs, mem_mb=needs.mem_mb + layers_held_mb)
+def fitting_resources(workload: Workload) -> Resources:
+    """Returns what a job needs to fit each fold's directions or erasers."""
+    held_mb = workload.store_bytes(MAX_LAYERS_HELD, positions=1) / 1e6
+    return workload.probing(FITS_PER_JOB).plus(held_mb)
 
 
 def plan_effects(
     planner: Planner,
-    reading: ModelRun,
+    model_run: ModelRun,
+    settings: InterventionSettings,
     arms: Artifact,
-    own: InterventionSettings,
     arm_count: int,
-    table: str,
+    tables: EffectTables,
 ) -> Artifact:
-    """The stage that saves `table`, its swings and its floor, and every text."""
-    plan, names, grader = planner.plan, reading.names, reading.settings.effective_grader
+    """Plans the answers under the arms, and their grades. Returns the stage that saves `tables`."""
+    plan, names, grader = planner.plan, model_run.names, model_run.settings.effective_grader
     assert grader is not None
-    assert reading.prompts is not None
-    workload = replace(reading.workload, rows=arm_count * min(own.problems, reading.workload.rows))
-    answers = plan.step(
-        "steer",
-        names,
-        reading.decoding,
-        {"arms": arms, "prompts": Artifact(reading.prompts)},
-        workload.generating(),
-        [shard_name(index, workload.shards) for index in range(workload.shards)],
-        module="experiments.steering.steer",
+    assert model_run.decoding is not None
+    assert model_run.prompts is not None
+    assert model_run.table is not None
+    problems = min(settings.problems, model_run.workload.rows)
+    workload = replace(model_run.workload, rows=arm_count * problems)
+
+    steer = SteerSpec(
+        model=model_run.loading, decoding=model_run.decoding, arms=arms, prompts=model_run.prompts
     )
-    grades = plan.step(
-        "grade_steered",
-        names,
-        {"grader": grader.model_dump(mode="json")},
-        {"table": reading.table, "answers": answers},
-        grading_resources(planner.machine, grader.name, workload.rows),
-        module="experiments.steering.grade_steered",
-        also=[grader.module],
-        scripts=[None if grader.module else grader.name],
+    answers = plan.add(steer, names, workload.generating(), workload.shard_names)
+    grade = GradeSteeredSpec(grader=grader, table=model_run.table, answers=answers)
+    grades = plan.add(grade, names, grading_resources(planner.machine, grader.name, workload.rows))
+    compare = EffectsSpec(
+        table_name=tables.changes.name,
+        margin=settings.margin,
+        arms=arms,
+        grades=grades,
+        examples=model_run.examples,
     )
-    inputs = {"arms": arms, "grades": grades, "examples": reading.examples}
-    settings = {"table": table, "margin": own.margin}
-    effects = plan.step("effects", names, settings, inputs, module="experiments.steering.effects")
-    plan.publish("/".join([*names, f"{table}_texts.csv"]), effects, "texts.csv")
+    effects = plan.add(compare, names)
+    plan.publish(model_run.path(f"{tables.changes.name}_texts.csv"), effects, "texts.csv")
     return effects

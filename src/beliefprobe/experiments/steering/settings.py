@@ -1,4 +1,4 @@
-"""Settings of the causal experiments: steering and erasure."""
+"""The settings of steering, and those that erasure shares."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -9,10 +9,13 @@ from beliefprobe.config.base import Settings
 
 Direction = Literal["logistic", "pls", "mean_difference"]
 Tokens = Literal["last_prompt", "generated", "all"]
+Subset = Literal["all", "curated"]
 DatasetName = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 class VectorFile(Settings):
+    """A steering vector of your own."""
+
     path: Path
     """A safetensors file."""
     layer: int
@@ -22,11 +25,13 @@ class VectorFile(Settings):
 
 
 class InterventionSettings(Settings):
+    """The settings of any experiment that changes the activations while the model answers."""
+
     datasets: list[DatasetName] | None = None
     """The data sets to answer again. By default, all that the model answers itself."""
     problems: PositiveInt = 150
     """At most this many from each data set, as a seeded sample. Every arm answers each."""
-    subset: Literal["all", "curated"] = "all"
+    subset: Subset = "all"
     """The rows that directions are fitted on and problems are drawn from."""
     controls: PositiveInt = 2
     """How many control directions of each kind."""
@@ -35,6 +40,8 @@ class InterventionSettings(Settings):
 
 
 class SteeringSettings(InterventionSettings):
+    """Adding directions to the activations while the model answers."""
+
     directions: list[Direction] = Field(
         default=["logistic", "pls", "mean_difference"], min_length=1
     )
@@ -56,12 +63,3 @@ class SteeringSettings(InterventionSettings):
             reason = "`vectors` needs one" if self.vectors else "`flip` is empty too"
             raise ValueError(f"`alphas` has no strength other than 0, and {reason}.")
         return self
-
-
-class ErasureSettings(InterventionSettings):
-    tokens: Tokens = "generated"
-    """The tokens from which the direction is erased while the model answers."""
-    rows: PositiveInt = 3000
-    """Probes are refitted on at most this many rows of a data set."""
-    planted: PositiveInt = 4
-    """How many data sets with one planted direction the real one is compared with."""
