@@ -11,13 +11,15 @@ from beliefprobe.experiments.steering.settings import DatasetName
 RESPONSE = "{response}"
 
 
-def _holds_the_response(wording: str) -> str:
-    if RESPONSE not in wording:
-        raise ValueError(f"'{wording}' needs {RESPONSE}, which stands for the answer.")
-    return wording
+def _holds_the_response(template: str) -> str:
+    if RESPONSE not in template:
+        raise ValueError(f"'{template}' needs {RESPONSE}, which stands for the answer.")
+    return template
 
 
 class SaeSettings(Settings):
+    """A sparse autoencoder of one model."""
+
     path: Path
     """A folder with SAELens' `cfg.json` and `sae_weights.safetensors`."""
     layer: int | None = None
@@ -25,6 +27,8 @@ class SaeSettings(Settings):
 
 
 class BaselinesSettings(Settings):
+    """Other classifiers, output baselines and controls, on the same folds."""
+
     rows: int = Field(default=4000, ge=40)
     """The most rows that the classifiers, the few-label curve and the SAE check use."""
     datasets: list[DatasetName] | None = None

@@ -7,6 +7,8 @@ from beliefprobe.experiments.steering.settings import DatasetName
 
 
 class TransferSettings(Settings):
+    """Probes moved between data sets and between models."""
+
     datasets: list[DatasetName] | None = None
     """The data sets that take part. By default, all that are not combined from others."""
     rows: int = Field(default=4000, ge=40)
