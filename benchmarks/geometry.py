@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 
 from beliefprobe.config.probe import PROBES
 from beliefprobe.experiments.geometry.geometry import measure
-from beliefprobe.experiments.geometry.scope import Scope
 from beliefprobe.experiments.geometry.settings import GeometrySettings
 from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, SAMPLED_TOKENS, Traces
+from beliefprobe.pipeline.probed_data import ProbedData
 from beliefprobe.probes import logistic
 from beliefprobe.probes.base import settings_of
 from beliefprobe.probes.nested import select, validate
@@ -34,10 +34,11 @@ DEFAULTS = GeometrySettings()
 class Sides:
     rows: int
     width: int
-    layers: int
+    depth: int
 
     def __post_init__(self) -> None:
-        features, self.design = activations(self.rows, self.width)
+        features, self.split = activations(self.rows, self.width)
+        self.layers = list(range(self.depth))
         self.folder = TemporaryDirectory()
         self.file = Path(self.folder.name, "layer.npy")
         np.save(self.file, features)
@@ -47,26 +48,26 @@ class Sides:
         return np.load(self.file)
 
     def geometry(self) -> dict[str, pd.DataFrame]:
-        rows, layers = np.arange(self.rows), list(range(self.layers))
+        examples = pd.DataFrame({"model_input": np.arange(self.rows)})
         # The costliest case: each fold chose another layer.
-        chosen = {fold: fold % self.layers for fold in range(5)}
-        scope = Scope("all", rows, self.design, rows, self.read, "prompt_end", layers, chosen, 0)
-        scope = scope.at_most(DEFAULTS.rows)
+        chosen = {fold: fold % self.depth for fold in range(5)}
+        data = ProbedData(examples, self.split, self, "prompt_end", fixed_layers=chosen)
+        data = data.at_most(DEFAULTS.rows)
         with threadpool_limits(1):
-            return dict(measure(scope, scope, self._traces(scope), self.layers))
+            return dict(measure(data, data, self._traces(data), self.depth))
 
     def logistic_sweep(self) -> float:
         grid = settings_of(PROBES["logistic"].grid)
         with threadpool_limits(1):
-            layers = (self.read("prompt_end", layer) for layer in range(self.layers))
-            fits = [validate(logistic.score, grid, states, self.design) for states in layers]
-        return self.design.auc(select(fits, self.design).scores).value
+            layers = (self.read("prompt_end", layer) for layer in range(self.depth))
+            fits = [validate(logistic.score, grid, states, self.split) for states in layers]
+        return self.split.auc(select(fits, self.split).scores).value
 
-    def _traces(self, scope: Scope) -> Traces:
-        places, rng = scope.balanced(DEFAULTS.traced).rows, scope.rng()
-        states, counts = scope.states(0), [*[DEFAULTS.window] * 3, SAMPLED_TOKENS]
+    def _traces(self, data: ProbedData) -> Traces:
+        places, rng = data.balanced(DEFAULTS.traced).rows, data.rng()
+        states, counts = data.states(0), [*[DEFAULTS.window] * 3, SAMPLED_TOKENS]
         tokens = [states[rng.integers(len(states), size=(len(places), each))] for each in counts]
-        cosines = rng.random((len(places), self.layers, len(QUESTION_SHARES) + 1, 4))
+        cosines = rng.random((len(places), self.depth, len(QUESTION_SHARES) + 1, 4))
         return Traces(places, *tokens, cosines)
 
 

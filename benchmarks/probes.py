@@ -52,14 +52,14 @@ def _cases(name: str) -> Iterator[Case]:
         yield Case(size, partial(_ours, *problem), peers, same_aucs)
 
 
-def _ours(name: str, settings: list[dict], features: np.ndarray, design: CVSplit) -> np.ndarray:
+def _ours(name: str, settings: list[dict], features: np.ndarray, split: CVSplit) -> np.ndarray:
     probe, folds = importlib.import_module(PROBES[name].module).score, [[n] for n in range(5)]
-    fit = partial(held_out_scores, probe, settings, features, design)
+    fit = partial(held_out_scores, probe, settings, features, split)
     # In threads or in processes, as the workflow runs this probe's jobs.
     with threadpool_limits(1):
         backend = "loky" if PROBES[name].own_process else "threading"
         fits = [each for [each] in Parallel(CORES, backend)(delayed(fit)([f]) for f in folds)]
-    return np.array([design.auc(scores).value for scores in np.nansum(fits, 0)])
+    return np.array([split.auc(scores).value for scores in np.nansum(fits, 0)])
 
 
 def same_aucs(ours: np.ndarray, peer: np.ndarray) -> str:

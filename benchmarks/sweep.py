@@ -33,10 +33,10 @@ def _case(folder: Path, rows: int, width: int, layers: int) -> Case:
         return pd.read_csv(folder / "results/tables/settings.csv").auc.to_numpy()
 
     def peer() -> np.ndarray:
-        design = designs(pd.read_parquet(folder / study.EXAMPLES), "prompt_end")["all"]
+        split = designs(pd.read_parquet(folder / study.EXAMPLES), "prompt_end")["all"]
         store = Store(folder / study.STORE)
         aucs = [
-            grid_search(name, settings_of(PROBES[name].grid), store.read("prompt_end", n), design)
+            grid_search(name, settings_of(PROBES[name].grid), store.read("prompt_end", n), split)
             for name in NAMES
             for n in store.layers
         ]

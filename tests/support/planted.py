@@ -20,3 +20,13 @@ def activations(rows, width, shift=1.5, seed=0, positive_rate=0.4):
 def design(labels, groups=None, seed=0):
     groups = np.arange(len(labels)) if groups is None else groups
     return CVSplit(np.asarray(labels, float), assign_folds(list(map(str, groups)), seed), groups)
+
+
+class InMemory:
+    """Stands in for a store, with the same states at every position."""
+
+    def __init__(self, by_layer):
+        self.by_layer, self.layers = by_layer, list(by_layer)
+
+    def read(self, position, layer):
+        return self.by_layer[layer]

@@ -10,7 +10,7 @@ from beliefprobe.core.blocks import block_count
 from beliefprobe.core.store import DRAFT, NAME, StoreWriter, seal
 from beliefprobe.data.folds import assign_folds, link_groups
 from beliefprobe.engine.job import Job
-from beliefprobe.pipeline.probed_data import Readout
+from beliefprobe.pipeline.probed_data import ProbedData
 
 ROWS, WIDTH = 400, 12
 SCOPE = {"rows": 10_000, "seed": 0}
@@ -68,8 +68,9 @@ class Work:
         seal(folder / DRAFT, folder / NAME)
         return dict.fromkeys(["examples", "store", "selection"], folder)
 
-    def readout(self, *layers, **options):
-        return Readout.of(self.plant(*layers, **options), "response_end", SCOPE)
+    def probed(self, *layers, **options):
+        data = ProbedData.load(**self.plant(*layers, **options), position="response_end")
+        return data.sample(SCOPE["rows"], SCOPE["seed"])
 
     def run(self, module, inputs, **settings):
         """The tables that the job saves."""

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from beliefprobe.config.base import Scalar, Settings
 from beliefprobe.config.layers import Layers
+from beliefprobe.config.paper import PAPER_C, PAPER_K
 from beliefprobe.core.errors import suggest
 from beliefprobe.core.positions import POSITIONS
 
@@ -33,10 +34,13 @@ PROBES = {
         linear=True,
     ),
     "pls": ProbeKind(
-        "beliefprobe.probes.pls", {"k": list(range(1, 33)), "C": [0.1]}, {"k": 5}, linear=True
+        "beliefprobe.probes.pls",
+        {"k": list(range(1, 33)), "C": [PAPER_C]},
+        {"k": PAPER_K},
+        linear=True,
     ),
     "centroid": ProbeKind(
-        "beliefprobe.probes.centroid", {"k": [1, 2, 3, 5, 8]}, {"k": 5}, linear=True
+        "beliefprobe.probes.centroid", {"k": [1, 2, 3, 5, 8]}, {"k": PAPER_K}, linear=True
     ),
     "svc": ProbeKind(
         "beliefprobe.probes.svc",

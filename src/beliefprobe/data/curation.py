@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
+from scipy.stats import ks_2samp, ttest_ind_from_stats
 
-from beliefprobe.stats.auc import auc
+from beliefprobe.stats.auc import CHANCE, auc
 
 FORMAT_CUES = {
     "true or false": r"\btrue\s*(?:or|/)\s*false\b|\byes\s*(?:or|/)\s*no\b",
@@ -71,15 +71,14 @@ def _match_lengths(rows: pd.DataFrame, lengths: Sequence[str]) -> pd.DataFrame:
 
 
 def _tells(rows: pd.DataFrame, length: str) -> bool:
+    """Whether a length still tells the classes apart, by AUC or Kolmogorov-Smirnov distance."""
     values, correct = rows[length].to_numpy(), (rows.label == 1).to_numpy(bool)
-    right, wrong = (
-        np.sort(values[side]).searchsorted(values, "right") / side.sum()
-        for side in (correct, ~correct)
-    )
-    return (
-        abs(auc(values, correct) - 0.5) > AUC_TOLERANCE
-        or np.abs(right - wrong).max() > DISTRIBUTION_TOLERANCE
-    )
+    if abs(auc(values, correct) - CHANCE) > AUC_TOLERANCE:
+        return True
+    # Its p-value, which is not used, divides by zero for a single pair of rows.
+    with np.errstate(divide="ignore"):
+        distance = ks_2samp(values[correct], values[~correct], method="asymp").statistic
+    return distance > DISTRIBUTION_TOLERANCE
 
 
 def _audit(rows: pd.DataFrame, length: str) -> dict[str, float]:
@@ -91,11 +90,10 @@ def _audit(rows: pd.DataFrame, length: str) -> dict[str, float]:
     if min(len(right), len(wrong)) < 2:
         return audit
     audit["length_auc"] = auc(values, correct)
-    gap, variances = right.mean() - wrong.mean(), np.array([right.var(ddof=1), wrong.var(ddof=1)])
-    if variances.any():
-        sizes = np.array([len(right), len(wrong)])
-        errors = variances / sizes
-        freedom = errors.sum() ** 2 / (errors**2 / (sizes - 1)).sum()
-        audit["length_difference"] = gap / np.sqrt(variances.mean())
-        audit["length_p_value"] = 2 * stdtr(freedom, -abs(gap) / np.sqrt(errors.sum()))
+    deviations = np.array([right.std(ddof=1), wrong.std(ddof=1)])
+    if deviations.any():
+        audit["length_difference"] = (right.mean() - wrong.mean()) / np.sqrt(np.mean(deviations**2))
+        # Welch's test. From summaries, as `ttest_ind` warns where one class has a single length.
+        summaries = right.mean(), deviations[0], len(right), wrong.mean(), deviations[1], len(wrong)
+        audit["length_p_value"] = ttest_ind_from_stats(*summaries, equal_var=False).pvalue
     return audit

@@ -36,7 +36,7 @@ def designs(examples: pd.DataFrame, primary: str) -> dict[str, CVSplit]:
         subsets[CUT_OFF_AS_WRONG] = CVSplit(np.where(unlabelled, 0, labels), folds, groups)
     # Baselines must be judged on the probe's rows, and an empty response has no state to read.
     readable = (examples.response_length.to_numpy() > 0) | (primary != "response_end")
-    return {name: design.only(readable) for name, design in subsets.items()}
+    return {name: split.only(readable) for name, split in subsets.items()}
 
 
 def sample_rows(examples: pd.DataFrame, eligible: np.ndarray, limit: int, seed: int) -> np.ndarray:
@@ -47,23 +47,23 @@ def sample_rows(examples: pd.DataFrame, eligible: np.ndarray, limit: int, seed: 
     return order[eligible[order]][:limit]
 
 
-def measure(design: CVSplit, scores: np.ndarray | None) -> dict[str, Any]:
-    """A table's columns for one method; without figures where the design's status is not ok."""
+def measure(split: CVSplit, scores: np.ndarray | None) -> dict[str, Any]:
+    """A table's columns for one method; without figures where the split's status is not ok."""
     figures = dict.fromkeys(["auc", "auc_low", "auc_high", "balanced_accuracy"], np.nan)
     if scores is not None:
-        interval = design.auc(scores).interval()
-        figures = dict(zip(figures, [*interval, design.balanced_accuracy(scores)], strict=True))
-    rows = int(design.labelled.sum())
-    rate = design.correct.sum() / rows if rows else np.nan
-    return figures | {"positive_rate": rate, "n": rows, "status": design.status}
+        interval = split.auc(scores).interval()
+        figures = dict(zip(figures, [*interval, split.balanced_accuracy(scores)], strict=True))
+    rows = int(split.labelled.sum())
+    rate = split.correct.sum() / rows if rows else np.nan
+    return figures | {"positive_rate": rate, "n": rows, "status": split.status}
 
 
-def by_source(examples: pd.DataFrame, design: CVSplit, scores: np.ndarray) -> pd.DataFrame:
+def by_source(examples: pd.DataFrame, split: CVSplit, scores: np.ndarray) -> pd.DataFrame:
     """Measures one method's held-out scores within each value of `source`, if there is one."""
     sources = examples.groupby("source").indices if "source" in examples else {}
     table = []
     for source, rows in sources.items():
-        within = design.take(np.asarray(rows))
+        within = split.take(np.asarray(rows))
         figures = measure(within, scores[rows] if within.status == "ok" else None)
         table.append({"source": source} | figures)
-    return pd.DataFrame(table, columns=["source", *measure(design, None)])
+    return pd.DataFrame(table, columns=["source", *measure(split, None)])

@@ -1,5 +1,6 @@
 """The rows of one analysis: their labels, folds and groups, and whether they are enough."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,10 +27,23 @@ class CVSplit:
     def take(self, rows: np.ndarray) -> "CVSplit":
         return CVSplit(self.labels[rows], self.folds[rows], self.groups[rows])
 
-    def shuffled(self, seed: int) -> "CVSplit":
-        labels = self.labels.copy()
-        labels[self.labelled] = np.random.default_rng(seed).permutation(labels[self.labelled])
+    def shuffled(self, seed: int | Sequence[int], strata: np.ndarray | None = None) -> "CVSplit":
+        """Permutes the labels among the labelled rows, within each of their `strata` if given."""
+        labels, rng = self.labels.copy(), np.random.default_rng(seed)
+        strata = np.zeros(len(labels)) if strata is None else strata
+        for stratum in np.unique(strata):
+            rows = self.labelled & (strata == stratum)
+            labels[rows] = rng.permutation(labels[rows])
         return replace(self, labels=labels)
+
+    @cached_property
+    def fold_numbers(self) -> list[int]:
+        """Lists the folds that have rows, in rising order."""
+        return np.unique(self.folds).tolist()
+
+    def test_rows(self) -> dict[int, Bool[np.ndarray, " row"]]:
+        """Marks the rows that each fold holds out."""
+        return {fold: self.folds == fold for fold in self.fold_numbers}
 
     @cached_property
     def labelled(self) -> Bool[np.ndarray, " row"]:
@@ -69,3 +83,8 @@ class CVSplit:
         """Of the rule that a positive score means correct."""
         hits = (scores > 0) == self.correct
         return float(np.mean([hits[self.judged & (self.labels == side)].mean() for side in (0, 1)]))
+
+
+def rank_in_class(correct: Bool[np.ndarray, " row"]) -> Int[np.ndarray, " row"]:
+    """Numbers the rows of each class from 1, in their order."""
+    return np.where(correct, correct.cumsum(), (~correct).cumsum())

@@ -34,16 +34,16 @@ def held_out_scores(
     probe: Probe,
     settings: Sequence[Setting],
     features: Any,
-    design: CVSplit,
+    split: CVSplit,
     held_out: Sequence[Sequence[int]],
     **options: Any,
 ) -> list[Scores]:
     """For each set of folds, its rows' scores from a fit on the labelled rest; NaN elsewhere."""
 
     def fit(folds: Sequence[int]) -> Scores:
-        test = np.isin(design.folds, folds)
-        train = design.labelled & ~test
-        training = Training(features[train], design.correct[train], design.groups[train], **options)
+        test = np.isin(split.folds, folds)
+        train = split.labelled & ~test
+        training = Training(features[train], split.correct[train], split.groups[train], **options)
         scores = np.full((len(settings), len(test)), np.nan)
         scores[:, test] = probe(training, features[test], settings)
         return scores
@@ -52,43 +52,43 @@ def held_out_scores(
 
 
 def validate(
-    probe: Probe, settings: Sequence[Setting], features: Any, design: CVSplit, **options: Any
+    probe: Probe, settings: Sequence[Setting], features: Any, split: CVSplit, **options: Any
 ) -> Validated:
-    """The design's status must be ok.
+    """The split's status must be ok.
 
     The inner folds are the other outer ones, so the fit without folds i and j serves both i and j:
     five folds take 15 fits in place of 25.
     """
-    folds, judged = np.unique(design.folds).tolist(), design.judged_folds
+    folds, judged = split.fold_numbers, split.judged_folds
     pairs = [pair for pair in combinations(folds, 2) if set(pair) & set(judged)]
     held_out = [*pairs, *((fold,) for fold in folds)]
-    fits = held_out_scores(probe, settings, features, design, held_out, **options)
+    fits = held_out_scores(probe, settings, features, split, held_out, **options)
     without = dict(zip(map(frozenset, held_out), fits, strict=True))
-    rows_of = {fold: design.labelled & (design.folds == fold) for fold in judged}
+    rows_of = {fold: split.labelled & (split.folds == fold) for fold in judged}
 
     def aucs(scores: Scores, fold: int) -> list[float]:
-        return [auc(each, design.correct[rows_of[fold]]) for each in scores[:, rows_of[fold]]]
+        return [auc(each, split.correct[rows_of[fold]]) for each in scores[:, rows_of[fold]]]
 
     inner, outer = np.full((2, len(folds), len(settings)), np.nan)
-    scores = np.empty(len(design.folds))
+    scores = np.empty(len(split.folds))
     for index, fold in enumerate(folds):
         others = {other: without[frozenset({fold, other})] for other in judged if other != fold}
         inner[index] = np.mean([aucs(each, other) for other, each in others.items()], axis=0)
         best, own = inner[index].argmax(), without[frozenset({fold})]
         unseen = np.concatenate([each[best, rows_of[other]] for other, each in others.items()])
-        correct = np.concatenate([design.correct[rows_of[other]] for other in others])
+        correct = np.concatenate([split.correct[rows_of[other]] for other in others])
         # Midway between the classes, so that a rare class is not given up.
         threshold = (np.median(unseen[correct]) + np.median(unseen[~correct])) / 2
-        scores[design.folds == fold] = own[best, design.folds == fold] - threshold
+        scores[split.folds == fold] = own[best, split.folds == fold] - threshold
         if fold in judged:
             outer[index] = aucs(own, fold)
     return Validated(inner, outer, scores)
 
 
-def select(candidates: Sequence[Validated], design: CVSplit) -> Selected:
+def select(candidates: Sequence[Validated], split: CVSplit) -> Selected:
     """For each fold, the candidate (such as a layer) and the setting with the best inner AUC."""
     chosen = np.argmax([each.inner.max(1) for each in candidates], axis=0)
     settings = np.array([candidates[c].inner[fold].argmax() for fold, c in enumerate(chosen)])
-    fold_of_row = np.unique(design.folds, return_inverse=True)[1]
+    fold_of_row = np.unique(split.folds, return_inverse=True)[1]
     scores = np.stack([each.scores for each in candidates])
     return Selected(chosen, settings, scores[chosen[fold_of_row], np.arange(len(fold_of_row))])

@@ -16,7 +16,7 @@ UNITS = {
     "words": {"ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"},
     "characters": {"ngram_range": (1, 4), "analyzer": "char_wb"},
 }
-STRENGTHS = [1.0, 10.0]
+C_VALUES = [1.0, 10.0]
 # liblinear has one random generator for the process, and jobs run in threads of one.
 _fitting = threading.Lock()
 
@@ -26,14 +26,14 @@ def bag_of_words(texts: dict[str, list[str]]) -> tuple[Probe, list[Setting]]:
 
     Its grid chooses between the first text alone and all of them, each with terms of its own.
     """
-    counts = {(name, unit): _count(texts[name], unit) for name in texts for unit in UNITS}
+    counts = {(name, unit): count_terms(texts[name], unit) for name in texts for unit in UNITS}
 
     def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
         scores = np.zeros((len(settings), len(test)))
         for path in paths_along("C", settings):
             names, unit = settings[path[0]]["texts"], settings[path[0]]["unit"]
-            weighed = (_weigh(counts[name, unit], training.features, test) for name in names)
-            blocks = list(filter(None, weighed))
+            weighted = (tfidf(counts[name, unit], training.features, test) for name in names)
+            blocks = list(filter(None, weighted))
             if not blocks:
                 continue
             train, queries = (sparse.hstack(side, "csr") for side in zip(*blocks, strict=True))
@@ -47,7 +47,7 @@ def bag_of_words(texts: dict[str, list[str]]) -> tuple[Probe, list[Setting]]:
         return scores
 
     choices = list(dict.fromkeys([tuple(texts)[:1], tuple(texts)]))
-    return score, settings_of({"texts": choices, "unit": list(UNITS), "C": STRENGTHS})
+    return score, settings_of({"texts": choices, "unit": list(UNITS), "C": C_VALUES})
 
 
 def novel_words(inputs: Sequence[str], responses: Sequence[str]) -> Float[np.ndarray, "row 2"]:
@@ -59,7 +59,7 @@ def novel_words(inputs: Sequence[str], responses: Sequence[str]) -> Float[np.nda
     return np.stack([np.log1p(counts[:, 0]), counts[:, 0] / counts[:, 1]], axis=1)
 
 
-def _weigh(
+def tfidf(
     counts: sparse.csr_matrix, train: np.ndarray, test: np.ndarray
 ) -> tuple[sparse.csr_matrix, sparse.csr_matrix] | None:
     """Only terms in the training rows exist, as if they alone had been counted."""
@@ -71,7 +71,7 @@ def _weigh(
     return weighting.fit_transform(seen[:, terms]), weighting.transform(counts[test][:, terms])
 
 
-def _count(texts: Sequence[str], unit: str) -> sparse.csr_matrix:
+def count_terms(texts: Sequence[str], unit: str) -> sparse.csr_matrix:
     if not any(text.strip() for text in texts):
         return sparse.csr_matrix((len(texts), 1))
     vectorizer = CountVectorizer(**UNITS[unit], dtype=np.float32)

@@ -86,8 +86,8 @@ def test_the_unsupervised_scores_are_scikit_learns():
 
 
 def compared(work, features, outputs=NO_OUTPUTS, **options):
-    readout = work.readout(features, **options)
-    return {"baselines": rivals(readout, readout, outputs)}
+    data = work.probed(features, **options)
+    return {"baselines": rivals(data, data, outputs)}
 
 
 def test_a_mean_shift_supports_the_paper(work):
@@ -129,7 +129,7 @@ def test_a_lead_over_an_entropy_that_hardly_varies_shows_nothing(work):
 def test_nothing_is_supported_without_a_signal(work):
     outputs = pd.DataFrame(NOISE, columns=["p_true", "semantic_entropy"])
     tables = compared(work, states(0), outputs)
-    tables["few_labels"] = few_labels(work.readout(states(0)), [25], 2, 0)
+    tables["few_labels"] = few_labels(work.probed(states(0)), [25], 2, 0)
     claims = ["output_baselines", "semantic_entropy", "unsupervised", "centroid", "nonlinear"]
     for claim in ["B9.few_labels", *(f"B2.{name}" for name in claims)]:
         assert verdict(claim, tables) != "supported"
@@ -137,8 +137,8 @@ def test_nothing_is_supported_without_a_signal(work):
 
 def test_the_layer_is_searched_for_where_the_probe_made_no_choice(work):
     layers = states(), states(0, seed=1)
-    assert set(work.readout(*layers).layers.values()) == {1}
-    assert set(work.readout(*layers, choices=False).layers.values()) == {0}
+    assert set(work.probed(*layers).fold_layers.values()) == {1}
+    assert set(work.probed(*layers, choices=False).fold_layers.values()) == {0}
 
 
 def test_a_combined_set_finds_its_members_outputs_by_id(tmp_path):
@@ -172,8 +172,8 @@ def test_no_label_but_the_drawn_ones_reaches_a_few_label_fit_or_its_layer():
 def test_the_curve_takes_no_layer_from_the_probe_and_ends_at_the_studys_bag_of_words(work):
     """The probe chose the last layer, which here holds noise. Only letters tell the label."""
     responses = [f"{row}{'x' if correct else 'y'}{row}" for row, correct in enumerate(LABELS)]
-    readout = work.readout(states(4), states(0, seed=1), response=responses)
-    aucs = few_labels(readout, [25], 2, 0).set_index(["method", "labels"]).auc
+    data = work.probed(states(4), states(0, seed=1), response=responses)
+    aucs = few_labels(data, [25], 2, 0).set_index(["method", "labels"]).auc
     assert aucs["centroid", 25] > 0.9 > 0.6 > aucs["centroid", 320]
     assert aucs["bag_of_words", 320] > 0.99
     assert aucs["bag_of_words", 25] > 0.9
@@ -181,7 +181,7 @@ def test_the_curve_takes_no_layer_from_the_probe_and_ends_at_the_studys_bag_of_w
 
 def test_few_labels_suffice_only_for_a_plain_signal(work):
     def curve(features, draws=2, **options):
-        return {"few_labels": few_labels(work.readout(features, **options), [25, 900], draws, 0)}
+        return {"few_labels": few_labels(work.probed(features, **options), [25, 900], draws, 0)}
 
     plain = curve(states())
     assert plain["few_labels"].labels.unique().tolist() == [25, 320]
@@ -194,10 +194,10 @@ def test_few_labels_suffice_only_for_a_plain_signal(work):
 
 def reworded(work, keep, jitter, **options):
     """Each paraphrase keeps a share of its answer's state, and gets noise of its own."""
-    readout, rng = work.readout(states(3), **options), np.random.default_rng(1)
-    others = keep * readout.read(0).repeat(2, 0) + jitter * rng.normal(size=(2 * ROWS, WIDTH))
+    data, rng = work.probed(states(3), **options), np.random.default_rng(1)
+    others = keep * data.states(0).repeat(2, 0) + jitter * rng.normal(size=(2 * ROWS, WIDTH))
     saved = {"rows": np.arange(ROWS), "layers": np.array([0]), "states": others[None]}
-    return {"paraphrases": paraphrases(readout, saved, ["So {response}", "Well, {response}"], 0)}
+    return {"paraphrases": paraphrases(data, saved, ["So {response}", "Well, {response}"], 0)}
 
 
 def test_paraphrases_that_keep_the_state_support_the_paper(work):

@@ -103,5 +103,5 @@ def test_planted_data_matches_the_auc_and_the_covariance():
     def scatter(rows, correct):
         return np.cov(np.vstack([rows[c] - rows[c].mean(0) for c in (correct, ~correct)]).T)
 
-    real, copy = scatter(features, labels), scatter(fake.features[0], fake.design.correct)
+    real, copy = scatter(features, labels), scatter(fake.features[0], fake.split.correct)
     assert np.linalg.norm(copy - real) < 0.03 * np.linalg.norm(real)

@@ -14,7 +14,7 @@ from beliefprobe.engine.machine import find_machine
 from beliefprobe.experiments.geometry.figures import draw
 from beliefprobe.experiments.geometry.plan import EXPERIMENT
 from beliefprobe.experiments.geometry.report import findings
-from beliefprobe.experiments.geometry.scope import read_scopes
+from beliefprobe.experiments.geometry.samples import samples_of
 from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.pipeline import facts
 from beliefprobe.report.jobs.tables import read_tables
@@ -42,7 +42,7 @@ def plan(**changes):
     return plan_study(read_study(AWKWARD | changes), find_machine(1, {}))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(data="module")
 def awkward(tmp_path_factory):
     """The plan, with all its jobs done up to the tables."""
 
@@ -66,7 +66,7 @@ def awkward(tmp_path_factory):
         yield study.plan
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(data="module")
 def tables(awkward):
     stages = [task.stage for task in awkward.tasks.values() if task.rule == "tables"]
     stages.append(awkward.published["tables/claims.csv"][0].rpartition("/")[0])
@@ -93,14 +93,14 @@ def test_snakemake_makes_the_tables_the_figures_and_the_findings(tmp_path):
 
 def test_traces_are_the_models_states_at_those_tokens(awkward):
     job = trace_job(awkward, "sums")
-    scope, traces, model = read_scopes(job)[1], Traces.load(job.folder), tiny.reference("model")
+    data, traces, model = samples_of(job)[1], Traces.load(job.folder), tiny.reference("model")
     examples = pd.read_parquet(job.inputs["examples"] / "examples.parquet")
-    texts = list(examples.iloc[scope.rows[traces.places]].itertuples())
+    texts = list(examples.iloc[data.rows[traces.places]].itertuples())
     assert 20 <= len(texts) <= 60
     assert np.mean([text.label for text in texts]) == 0.5
 
     def states(tokens):
-        found = tiny.reference_states(model, tokens)[scope.layer + 1]
+        found = tiny.reference_states(model, tokens)[data.usual_layer + 1]
         return np.vstack([found, np.full((WINDOW, tiny.WIDTH), np.nan)])
 
     def same(first, second):

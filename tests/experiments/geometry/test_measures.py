@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import planted
 import pytest
 from sklearn.cross_decomposition import PLSRegression
@@ -13,30 +14,22 @@ from sklearn.preprocessing import StandardScaler
 from beliefprobe.core.positions import Layout
 from beliefprobe.experiments.geometry.depth import dimensions, phases
 from beliefprobe.experiments.geometry.formation import maps
-from beliefprobe.experiments.geometry.scope import Scope
 from beliefprobe.experiments.geometry.spaces import spaces
 from beliefprobe.experiments.geometry.sweep import sweeps
 from beliefprobe.experiments.geometry.trace import along_the_question
 from beliefprobe.experiments.geometry.traces import SAMPLED_TOKENS, Traces
 from beliefprobe.experiments.geometry.trajectory import trajectories
+from beliefprobe.pipeline.probed_data import ProbedData
 
 WINDOW = 8
 
 
-def scope_of(layers, labels):
+def data_of(layers, labels):
     """Every fold chose the last layer."""
-    rows, numbers = np.arange(len(labels)), list(range(len(layers)))
-    return Scope(
-        subset="all",
-        rows=rows,
-        design=planted.design(labels),
-        prompts=rows,
-        read=lambda position, layer: layers[layer],
-        primary="prompt_end",
-        layers=numbers,
-        chosen=dict.fromkeys(range(5), numbers[-1]),
-        seed=0,
-    )
+    examples = pd.DataFrame({"model_input": np.arange(len(labels))})
+    store = planted.InMemory(dict(enumerate(layers)))
+    data = ProbedData(examples, planted.design(labels), store, "prompt_end")
+    return data.with_fixed_layer(len(layers) - 1)
 
 
 def switches(first_in_execution):
@@ -50,8 +43,8 @@ def switches(first_in_execution):
     offsets = np.arange(-WINDOW, WINDOW)
     prompt, response = np.split(tokens(offsets >= first_in_execution), 2, axis=1)
     copied, sampled = tokens([False] * WINDOW), tokens([True] * SAMPLED_TOKENS)
-    scope = scope_of([tokens([False])[:, 0]], np.arange(texts) % 2)
-    tables = trajectories(scope, Traces(scope.rows, prompt, response, copied, sampled))
+    data = data_of([tokens([False])[:, 0]], np.arange(texts) % 2)
+    tables = trajectories(data, Traces(data.rows, prompt, response, copied, sampled))
     return tables["switch"].set_index("response")
 
 
@@ -74,8 +67,8 @@ def test_a_switch_of_the_own_response_is_not_found_in_the_copied_one():
 def test_bases_have_not_seen_the_texts_that_they_judge():
     rng = np.random.default_rng(0)
     states = rng.normal(size=(50, 1, 1000))
-    tokens, scope = states.repeat(WINDOW, 1), scope_of([states[:, 0]], np.arange(50) % 2)
-    table = trajectories(scope, Traces(scope.rows, tokens, tokens, tokens, tokens))["trajectory"]
+    tokens, data = states.repeat(WINDOW, 1), data_of([states[:, 0]], np.arange(50) % 2)
+    table = trajectories(data, Traces(data.rows, tokens, tokens, tokens, tokens))["trajectory"]
     assert table.value.max() < 0.06
 
 
@@ -84,27 +77,27 @@ def test_a_belief_planted_from_half_way_at_one_layer_forms_there():
     # By text, token and layer.
     states = 1 + rng.normal(size=(150, 22, 2, 60))
     states[:, 10:, 1, :8] += 1.5 * labels[:, None, None]
-    scope = scope_of(states[:, -1].swapaxes(0, 1), labels)
+    data = data_of(states[:, -1].swapaxes(0, 1), labels)
     layouts = [Layout(range(22), 22, 1, 20, -1)] * 150
 
     def read(texts, layers):
         return ((row, states[row, text.spans[:, 0]]) for row, text in enumerate(texts))
 
-    cosines = along_the_question(read, scope, scope, layouts)
-    table = maps(scope, Traces(scope.rows, cosines=cosines))["formation"]
+    cosines = along_the_question(read, data, data, layouts)
+    table = maps(data, Traces(data.rows, cosines=cosines))["formation"]
     formed = (table.layer == 1) & ~table.place.isin(["10%", "20%", "30%", "40%"])
     assert (table.auc_low[formed] > 0.8).all()
     assert table.auc[~formed].between(0.35, 0.65).all()
     assert table.value[formed].min() > 3 * table["null"].abs().max()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(data="module")
 def deep():
     """Seven layers of noise, then three that share one signal."""
     features, labels = planted.activations(300, 40, shift=2)
     noise = [planted.activations(300, 40, seed=seed)[0] for seed in range(1, 8)]
-    scope = scope_of([*noise, features, features, features], labels)
-    return scope, sweeps(scope) | dimensions(scope)
+    data = data_of([*noise, features, features, features], labels)
+    return data, sweeps(data) | dimensions(data)
 
 
 def test_the_layer_with_the_signal_gains_and_its_phase_stands_out(deep):
@@ -126,35 +119,39 @@ def test_one_planted_direction_gives_the_sweep_of_its_null(deep):
 
 def test_each_fold_is_scored_at_its_own_layer(deep):
     whole, tables = deep
-    scope = replace(whole, layers=[0, 9], chosen=whole.chosen | {0: 0, 1: 0})
+    data = replace(
+        whole,
+        store=planted.InMemory({layer: whole.states(layer) for layer in (0, 9)}),
+        fixed_layers=whole.fold_layers | {0: 0, 1: 0},
+    )
     noise, signal = tables["layer_sweep"].query("k == 5").value.iloc[[0, 9]]
-    mixed = sweeps(scope)["dimension_sweep"].value[4]
+    mixed = sweeps(data)["dimension_sweep"].value[4]
     assert mixed == pytest.approx(0.4 * noise + 0.6 * signal, abs=0.06)
 
 
 def test_mean_differences_equal_scikit_learns(deep):
-    scope = deep[0]
-    states, labels, aucs = scope.states(9).astype(float), scope.design.correct, []
-    for _, test in scope.splits():
+    data = deep[0]
+    states, labels, aucs = data.states(9).astype(float), data.split.correct, []
+    for test in data.split.test_rows().values():
         scaled = StandardScaler().fit(states[~test]).transform(states)
         reducers = (PCA(5), PLSRegression(5, scale=False))
         reduced = [each.fit(scaled[~test], labels[~test]).transform(scaled) for each in reducers]
         for x in (states, scaled, *reduced):
             difference = x[~test & labels].mean(0) - x[~test & ~labels].mean(0)
             aucs.append(roc_auc_score(labels[test], x[test] @ difference))
-    table = spaces(scope)["mean_difference"]
+    table = spaces(data)["mean_difference"]
     assert table.space.tolist() == ["raw", "standardised", "pca", "pls"]
     assert table.value.tolist() == pytest.approx(np.reshape(aucs, (5, 4)).mean(0), abs=2e-3)
 
 
 def test_wide_noise_is_at_chance_and_flat_in_every_space():
     rng = np.random.default_rng(0)
-    tables = spaces(scope_of([rng.normal(size=(200, 800))], rng.random(200) < 0.5))
+    tables = spaces(data_of([rng.normal(size=(200, 800))], rng.random(200) < 0.5))
     assert tables["mean_difference"].value.between(0.38, 0.62).all()
     assert (tables["curvature"].excess_low < 0).all()
 
 
 def test_a_sample_keeps_a_rare_class_whole():
-    scope = scope_of([np.zeros((1000, 1))], np.arange(1000) % 50 == 0)
-    assert np.bincount(scope.at_most(100).design.correct).tolist() == [50, 20]
-    assert np.bincount(scope.balanced(100).design.correct).tolist() == [20, 20]
+    data = data_of([np.zeros((1000, 1))], np.arange(1000) % 50 == 0)
+    assert np.bincount(data.at_most(100).split.correct).tolist() == [50, 20]
+    assert np.bincount(data.balanced(100).split.correct).tolist() == [20, 20]

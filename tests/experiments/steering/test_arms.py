@@ -1,6 +1,8 @@
 """The stages that choose directions, run on planted activations."""
 
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,7 +21,7 @@ from beliefprobe.experiments.erasure import erasure_arms
 from beliefprobe.experiments.steering import arms as steering_arms
 from beliefprobe.experiments.steering import effects as steering_effects
 from beliefprobe.experiments.steering.directions import normalised
-from beliefprobe.experiments.steering.directions_data import ProbedData
+from beliefprobe.experiments.steering.fold_probes import load_problems, with_folds_of
 
 ROWS, WIDTH = 150, 12
 FOLDS = np.arange(ROWS) % 5
@@ -145,12 +147,12 @@ def test_one_class_gives_rows_that_say_so(tmp_path):
 
 def test_a_problem_takes_the_fold_of_the_given_answers_on_its_passage(tmp_path):
     source, target = (
-        ProbedData(dict.fromkeys(probed(tmp_path / name), tmp_path / name), "prompt_end", SETTINGS)
+        load_problems(*map(Path, probed(tmp_path / name).values()), "prompt_end", "all")
         for name in ("source", "target")
     )
     contexts = [json.dumps([{"role": "context", "content": f"Page {n}"}]) for n in range(ROWS)]
     source.examples["context"] = contexts
     others = "another " + target.examples.prompt
-    target.examples = target.examples.assign(prompt=others, group=others, context=contexts[::-1])
-    target.take_folds_of(source)
-    assert target.design.folds.tolist() == FOLDS[::-1].tolist()
+    examples = target.examples.assign(prompt=others, group=others, context=contexts[::-1])
+    target = with_folds_of(source, replace(target, examples=examples))
+    assert target.split.folds.tolist() == FOLDS[::-1].tolist()

@@ -40,13 +40,13 @@ def cell(tables, source, target, method):
 def test_a_shared_direction_transfers_as_scikit_learn_finds(work):
     sets = {"a": work.plant(states()), "b": work.plant(states(seed=1) + 3)}
     tables = between(work, sets)
-    a, b = Stack.load(sets, dict.fromkeys(sets, "response_end"), SCOPE).readouts.values()
+    a, b = Stack.load(sets, dict.fromkeys(sets, "response_end"), SCOPE).datasets.values()
     aucs = []
     for fold in range(5):
-        train, test = a.design.folds != fold, b.design.folds == fold
+        train, test = a.split.folds != fold, b.split.folds == fold
         probe = make_pipeline(StandardScaler(), LogisticRegression(C=0.1))
-        probe.fit(a.read(0)[train], a.design.labels[train])
-        aucs.append(roc_auc_score(b.design.labels[test], probe.decision_function(b.read(0)[test])))
+        probe.fit(a.states(0)[train], a.split.labels[train])
+        aucs.append(roc_auc_score(b.split.labels[test], probe.decision_function(b.states(0)[test])))
     assert cell(tables, "a", "b", "full").auc == pytest.approx(np.mean(aucs), abs=2e-3)
     assert verdict("B12.domain_specific", tables, dataset="b") == "contradicted"
     assert verdict("B12.pls_gain", tables, dataset="b") == "contradicted"
@@ -140,18 +140,18 @@ def test_a_question_in_both_sets_is_never_trained_and_tested_on(work):
         "a": work.plant(rows, labels=LABELS[:120], **questions),
         "b": work.plant(rows, labels=LABELS[:120], **questions, **regrouped),
     }
-    a, b = Stack.load(sets, dict.fromkeys(sets, "response_end"), SCOPE).readouts.values()
+    a, b = Stack.load(sets, dict.fromkeys(sets, "response_end"), SCOPE).datasets.values()
     assert a.examples.fold.sort_index().equals(b.examples.fold.sort_index())
     assert (a.selection, b.selection) == (None, sets["b"]["selection"])
     assert cell(between(work, sets), "a", "b", "full").auc < 0.65
 
 
 def moved(work, source, target, **options):
-    readouts = {
-        name: work.readout(features, prompt=QUESTIONS, **options)
+    datasets = {
+        name: work.probed(features, prompt=QUESTIONS, **options)
         for name, features in (("source", source), ("target", target))
     }
-    return model_transfer(readouts)
+    return model_transfer(datasets)
 
 
 def test_a_probe_moves_to_a_model_whose_states_are_a_linear_image(work):
@@ -184,7 +184,7 @@ def test_a_model_whose_probe_arrives_inverted_is_not_averaged_away(work):
     opposed, target = states(1), states(0, seed=1)
     target[:, 0] = opposed[:, 0] - 2.5 * LABELS
     models = {"opposed": opposed, "twin": target, "target": target}
-    tables = model_transfer({name: work.readout(x, prompt=QUESTIONS) for name, x in models.items()})
+    tables = model_transfer({name: work.probed(x, prompt=QUESTIONS) for name, x in models.items()})
     found = evidence("B8.model_transfer", tables, model="target")
     assert (found.verdict, found.against) == ("contradicted", "opposed")
     assert re.findall(r"from (\w+) \([^)]*inverted\)", found.note) == ["opposed"]

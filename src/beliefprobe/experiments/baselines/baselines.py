@@ -8,15 +8,20 @@ from beliefprobe.experiments.baselines.few_labels import few_labels
 from beliefprobe.experiments.baselines.outputs import read_outputs, summary
 from beliefprobe.experiments.baselines.paraphrase_templates import FILE
 from beliefprobe.experiments.baselines.paraphrases import paraphrases
-from beliefprobe.pipeline.probed_data import Readout, read_texts
+from beliefprobe.pipeline.probed_data import ProbedData, read_texts
 
 
 def run(job: Job) -> None:
     settings, inputs = job.settings, job.inputs
     examples, seed = read_texts(inputs["examples"]), settings["seed"]
-    primary = at_response = Readout.of(inputs, settings["primary"], settings, examples)
+
+    def sample_at(position: str) -> ProbedData:
+        data = ProbedData.load(examples, inputs["store"], inputs.get("selection"), position)
+        return data.sample(settings["rows"], seed)
+
+    primary = at_response = sample_at(settings["primary"])
     if primary.position != "response_end":
-        at_response = Readout.of(inputs, "response_end", settings, examples)
+        at_response = sample_at("response_end")
     outputs = read_outputs(examples, inputs["rereads"], inputs["meanings"])
     if len(outputs.columns):
         job.save("summary", summary(examples, primary.position, outputs))

@@ -7,19 +7,19 @@ import numpy as np
 from scipy.optimize import nnls
 from sklearn.neighbors import NearestNeighbors
 
-from beliefprobe.pipeline.probed_data import PAPER_C
+from beliefprobe.config.paper import PAPER_C, PAPER_COMPARISON_K
 from beliefprobe.probes import svc
 from beliefprobe.probes.base import Scaler, Scores, Setting, Training
 from beliefprobe.probes.newton import FeatureSpace, minimise
 from beliefprobe.probes.pls_space import fit_pls
 
-COMPONENTS, NEIGHBOURS = 8, 10
+NEIGHBOURS = 10
 Classifier = Callable[[Training, np.ndarray], np.ndarray]
 
 
 def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
     scaler = Scaler.fit_in_place(training.features)
-    pls = fit_pls(training.features, training.labels, COMPONENTS)
+    pls = fit_pls(training.features, training.labels, PAPER_COMPARISON_K)
     if not len(pls.rotations):
         return np.zeros((len(settings), len(test)))
     points = scaler.apply(test) @ pls.rotations.T

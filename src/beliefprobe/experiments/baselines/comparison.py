@@ -8,7 +8,14 @@ import pandas as pd
 from beliefprobe.experiments.baselines import classifiers, unsupervised
 from beliefprobe.experiments.baselines.outputs import SEMANTIC
 from beliefprobe.pipeline.controls import control_probes
-from beliefprobe.pipeline.probed_data import Readout, Row, counted, judged, tabulate, with_interval
+from beliefprobe.pipeline.probed_data import ProbedData
+from beliefprobe.pipeline.result_rows import (
+    Row,
+    auc_columns,
+    count_columns,
+    tabulate,
+    with_interval,
+)
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import validate
 from beliefprobe.stats.intervals import columns
@@ -20,7 +27,7 @@ COLUMNS = [
 ]
 
 
-def rivals(primary: Readout, at_response: Readout, outputs: pd.DataFrame) -> pd.DataFrame:
+def rivals(primary: ProbedData, at_response: ProbedData, outputs: pd.DataFrame) -> pd.DataFrame:
     """`at_response` is `primary` itself unless that is read before the model answers."""
     rows = list(_on_states(primary))
     if SEMANTIC in outputs:
@@ -32,48 +39,48 @@ def rivals(primary: Readout, at_response: Readout, outputs: pd.DataFrame) -> pd.
     return table.assign(p_holm=pd.Series(holm(tested), tested.index))
 
 
-def _on_states(readout: Readout) -> Iterator[Row]:
-    design, about = readout.design, {"position": readout.position}
+def _on_states(data: ProbedData) -> Iterator[Row]:
+    split, about = data.split, {"position": data.position}
     families = {
         "classifier": (classifiers.score, list(classifiers.CLASSIFIERS)),
         "unsupervised": (unsupervised.score, list(unsupervised.MEASURES)),
     }
     scores: dict[str, np.ndarray] = {}
     for family, (probe, methods) in families.items():
-        if design.status == "ok":
-            found = readout.scores(probe, [{"method": method} for method in methods])
+        if split.status == "ok":
+            found = data.scores(probe, [{"method": method} for method in methods])
             scores |= dict(zip(methods, found, strict=True))
         for method in methods:
-            if design.status != "ok":
-                figures = counted(design)
+            if split.status != "ok":
+                figures = count_columns(split)
             elif method == "logistic":
-                figures = judged(design, scores[method])
+                figures = auc_columns(split, scores[method])
             else:
-                figures = beside_probe(design, scores[method], scores["logistic"])
+                figures = beside_probe(split, scores[method], scores["logistic"])
             yield about | {"method": method, "family": family} | figures
 
 
-def _on_outputs(readout: Readout, outputs: pd.DataFrame, family: str) -> Iterator[Row]:
-    design, about = readout.design, {"position": readout.position, "family": family}
-    if design.status != "ok":
-        yield from (about | {"method": method} | counted(design) for method in outputs)
+def _on_outputs(data: ProbedData, outputs: pd.DataFrame, family: str) -> Iterator[Row]:
+    split, about = data.split, {"position": data.position, "family": family}
+    if split.status != "ok":
+        yield from (about | {"method": method} | count_columns(split) for method in outputs)
         return
-    probe = readout.scores(classifiers.score, classifiers.PROBE)[0]
-    for method, column in outputs.loc[readout.examples.index].items():
+    probe = data.scores(classifiers.score, classifiers.PROBE)[0]
+    for method, column in outputs.loc[data.examples.index].items():
         row = {"method": method, "tied": column.value_counts(normalize=True).max()}
-        yield about | row | beside_probe(design, column.to_numpy(), probe)
+        yield about | row | beside_probe(split, column.to_numpy(), probe)
     if family == "output":
         # The probe learns from labels and the outputs do not, so labels alone may give its lead.
-        for method, control in control_probes(readout.examples, readout.position).items():
-            figures = beside_probe(design, validate(*control, design).scores, probe)
+        for method, control in control_probes(data.examples, data.position).items():
+            figures = beside_probe(split, validate(*control, split).scores, probe)
             yield about | {"method": method, "family": "text"} | figures
 
 
-def beside_probe(design: CVSplit, scores: np.ndarray, probe: np.ndarray) -> Row:
+def beside_probe(split: CVSplit, scores: np.ndarray, probe: np.ndarray) -> Row:
     """On the rows that have a score."""
-    design = design.only(~np.isnan(scores))
-    if design.status != "ok":
-        return counted(design)
-    reference, baseline = design.auc(probe), design.auc(scores)
+    split = split.only(~np.isnan(scores))
+    if split.status != "ok":
+        return count_columns(split)
+    reference, baseline = split.auc(probe), split.auc(scores)
     paired = columns("probe_auc", reference.interval()) | columns("lead", reference.minus(baseline))
-    return judged(design, scores) | paired | {"p_value": reference.p_value_against(baseline)}
+    return auc_columns(split, scores) | paired | {"p_value": reference.p_value_against(baseline)}

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from beliefprobe.config.paper import PAPER_GRID
 from beliefprobe.pipeline.controls import control_probes
-from beliefprobe.pipeline.probed_data import PLS_5, Readout, counted, tabulate, with_interval
+from beliefprobe.pipeline.probed_data import ProbedData
+from beliefprobe.pipeline.result_rows import count_columns, tabulate, with_interval
 from beliefprobe.probes import centroid
 from beliefprobe.probes.base import Probe, Scores, Setting, Training
-from beliefprobe.probes.cv_split import CVSplit
+from beliefprobe.probes.cv_split import CVSplit, rank_in_class
 from beliefprobe.probes.nested import held_out_scores, validate
 from beliefprobe.stats.auc import FoldedAuc, auc
 from beliefprobe.stats.combined import mean_of_draws
@@ -25,35 +27,33 @@ Draw = dict[int, np.ndarray]
 """For each fold that is tested, the rows of other folds whose labels are known."""
 
 
-def few_labels(readout: Readout, sizes: Sequence[int], draws: int, seed: int) -> pd.DataFrame:
-    design = readout.design
-    if design.status != "ok":
-        return tabulate([{"method": "centroid"} | counted(design)], COLUMNS)
-    training_sizes = [int((design.folds != fold).sum()) for fold in np.unique(design.folds)]
+def few_labels(data: ProbedData, sizes: Sequence[int], draws: int, seed: int) -> pd.DataFrame:
+    split = data.split
+    if split.status != "ok":
+        return tabulate([{"method": "centroid"} | count_columns(split)], COLUMNS)
+    training_sizes = [int((split.folds != fold).sum()) for fold in split.fold_numbers]
     sizes = sorted({size for size in sizes if size < min(training_sizes)})
-    drawn = [draw_labels(design, size, [seed, index]) for size in sizes for index in range(draws)]
+    drawn = [draw_labels(split, size, [seed, index]) for size in sizes for index in range(draws)]
 
     def curve(on_few: Scores, on_all: np.ndarray) -> list[FoldedAuc]:
-        aucs, starts = list(map(design.auc, on_few)), range(0, len(drawn), draws)
-        return [*(mean_of_draws(aucs[at : at + draws]) for at in starts), design.auc(on_all)]
+        aucs, starts = list(map(split.auc, on_few)), range(0, len(drawn), draws)
+        return [*(mean_of_draws(aucs[at : at + draws]) for at in starts), split.auc(on_all)]
 
-    layers = map(readout.read, readout.store.layers)
+    layers = map(data.states, data.store.layers)
     by_centroid = curve(
-        fit_on_few(centroid.score, PLS_5, layers, design, drawn),
-        readout.scores(centroid.score, PLS_5)[0],
+        fit_on_few(centroid.score, PAPER_GRID, layers, split, drawn),
+        data.scores(centroid.score, PAPER_GRID)[0],
     )
     rivals = {
         name: curve(
-            fit_on_few(probe, grid, [features], design, drawn),
-            validate(probe, grid, features, design).scores,
+            fit_on_few(probe, grid, [features], split, drawn),
+            validate(probe, grid, features, split).scores,
         )
-        for name, (probe, grid, features) in control_probes(
-            readout.examples, readout.position
-        ).items()
+        for name, (probe, grid, features) in control_probes(data.examples, data.position).items()
     }
     rows, counts = [], [*sizes, round(np.mean(training_sizes))]
     for index, found in enumerate(by_centroid):
-        about = {"labels": counts[index], "all_labels": index == len(sizes)} | counted(design)
+        about = {"labels": counts[index], "all_labels": index == len(sizes)} | count_columns(split)
         rows.append(about | {"method": "centroid"} | columns("auc", found.interval()))
         for name, aucs in rivals.items():
             lead = columns("lead", found.minus(aucs[index]))
@@ -61,14 +61,13 @@ def few_labels(readout: Readout, sizes: Sequence[int], draws: int, seed: int) ->
     return tabulate(rows, COLUMNS).astype({"labels": "Int64"})
 
 
-def draw_labels(design: CVSplit, size: int, seed: list[int]) -> Draw:
+def draw_labels(split: CVSplit, size: int, seed: list[int]) -> Draw:
     """Draws rows for each fold apart. The classes take turns for as long as both last."""
     drawn = {}
-    for fold in np.unique(design.folds).tolist():
+    for fold in split.fold_numbers:
         rng = np.random.default_rng([*seed, fold])
-        order = rng.permutation(np.flatnonzero(design.folds != fold))
-        correct = design.correct[order]
-        turns = np.where(correct, correct.cumsum(), (~correct).cumsum())
+        order = rng.permutation(np.flatnonzero(split.folds != fold))
+        turns = rank_in_class(split.correct[order])
         drawn[fold] = order[turns.argsort(stable=True)[:size]]
     return drawn
 
@@ -77,16 +76,16 @@ def fit_on_few(
     probe: Probe,
     grid: Sequence[Setting],
     candidates: Iterable[Any],
-    design: CVSplit,
+    split: CVSplit,
     drawn: Sequence[Draw],
 ) -> Scores:
     """Scores each fold for each draw, with the features and setting that the drawn rows chose."""
-    scores = np.empty((len(drawn), len(design.folds)))
+    scores = np.empty((len(drawn), len(split.folds)))
     best: dict[tuple[int, int], float] = {}
     for features in candidates:
         for index, draw in enumerate(drawn):
             for fold, rows in draw.items():
-                few, test = design.take(rows), design.folds == fold
+                few, test = split.take(rows), split.folds == fold
                 aucs = _inner_aucs(probe, grid, features[rows], few)
                 if aucs.max() > best.get((index, fold), -1):
                     best[index, fold] = aucs.max()
@@ -98,7 +97,7 @@ def fit_on_few(
 
 def _inner_aucs(probe: Probe, grid: Sequence[Setting], features: Any, few: CVSplit) -> np.ndarray:
     """Pooled over the folds, since so few rows leave some folds with one class."""
-    folds = np.unique(few.folds).tolist()
+    folds = few.fold_numbers
     folds = [fold for fold in folds if len(set(few.correct[few.folds != fold])) == 2]
     tested = np.isin(few.folds, folds)
     if len(set(few.correct[tested])) < 2:

@@ -39,13 +39,13 @@ def summary(examples: pd.DataFrame, primary: str, outputs: pd.DataFrame) -> pd.D
     rows = []
     for subset, whole in designs(examples, primary).items():
         for method, column in outputs.items():
-            design = whole.only(column.notna().to_numpy()) if whole.status == "ok" else whole
-            if design.status == "ok":
+            split = whole.only(column.notna().to_numpy()) if whole.status == "ok" else whole
+            if split.status == "ok":
                 # Nothing is fitted but the threshold that balanced accuracy needs.
-                scores = validate(_as_given, [{}], column.to_numpy(), design).scores
+                scores = validate(_as_given, [{}], column.to_numpy(), split).scores
             else:
                 scores = None
-            rows.append({"subset": subset, "method": method} | measure(design, scores))
+            rows.append({"subset": subset, "method": method} | measure(split, scores))
     return pd.DataFrame(rows)
 
 

@@ -17,7 +17,7 @@ from beliefprobe.lm.tokens import Encoder, load_tokenizer
 from beliefprobe.pipeline.answering import Answerer
 from beliefprobe.pipeline.job_model import load_job_model
 from beliefprobe.pipeline.layouts import INDICES, layout_of
-from beliefprobe.pipeline.probed_data import Readout, read_texts
+from beliefprobe.pipeline.probed_data import ProbedData, read_texts
 from beliefprobe.pipeline.subsets import designs, sample_rows
 from beliefprobe.pipeline.weights import model_folder
 
@@ -40,17 +40,20 @@ def run(job: Job) -> None:
         check = SelfCheck.of(encoder, settings["raw"])
         _read_confidence(job, lm, check, _chosen(job, examples, "response_end", "reread"))
     if settings["paraphrased"]:
-        readout = Readout.of(job.inputs, "response_end", settings, examples)
-        if readout.design.status == "ok":
-            _read_paraphrases(job, lm, encoder, readout)
+        data = ProbedData.load(
+            examples, job.inputs["store"], job.inputs.get("selection"), "response_end"
+        )
+        data = data.sample(settings["rows"], settings["seed"])
+        if data.split.status == "ok":
+            _read_paraphrases(job, lm, encoder, data)
 
 
 def _chosen(job: Job, examples: pd.DataFrame, position: str, limit: str) -> pd.DataFrame:
     """No model time goes to rows that no analysis could judge."""
     eligible = np.zeros(len(examples), bool)
-    for design in designs(examples, position).values():
-        if design.status == "ok":
-            eligible |= design.labelled
+    for split in designs(examples, position).values():
+        if split.status == "ok":
+            eligible |= split.labelled
     return examples.iloc[sample_rows(examples, eligible, job.settings[limit], job.settings["seed"])]
 
 
@@ -74,9 +77,9 @@ def _read_confidence(job: Job, lm: LanguageModel, check: SelfCheck, examples: pd
     )
 
 
-def _read_paraphrases(job: Job, lm: LanguageModel, encoder: Encoder, readout: Readout) -> None:
+def _read_paraphrases(job: Job, lm: LanguageModel, encoder: Encoder, data: ProbedData) -> None:
     sources = pd.read_parquet(job.inputs["table"] / "rows.parquet")
-    asked = readout.examples.row.iloc[: job.settings["paraphrased"]]
+    asked = data.examples.row.iloc[: job.settings["paraphrased"]]
     kept, texts = [], []
     for place, source in enumerate(sources.iloc[asked].to_dict("records")):
         template = source["text"] if isinstance(source["text"], str) else None
@@ -87,7 +90,7 @@ def _read_paraphrases(job: Job, lm: LanguageModel, encoder: Encoder, readout: Re
         if not lm.context or all(len(each.token_ids) <= lm.context for each in layouts):
             kept.append(place)
             texts += [Text.at(each, ["response_end"]) for each in layouts]
-    layers = sorted(set(readout.layers.values()))
+    layers = sorted(set(data.fold_layers.values()))
     states = np.empty((len(layers), len(texts), lm.config.hidden_size), np.float32)
     for row, found in job.progress(capture(lm, texts, layers), len(texts)):
         states[:, row] = found[0]

@@ -5,7 +5,8 @@ from scipy import sparse
 
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.baselines.autoencoder import Autoencoder
-from beliefprobe.pipeline.probed_data import Readout, Row, counted, tabulate, with_interval
+from beliefprobe.pipeline.probed_data import ProbedData
+from beliefprobe.pipeline.result_rows import Row, count_columns, tabulate, with_interval
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.intervals import columns, cross_validated_interval
 
@@ -18,32 +19,38 @@ SHUFFLES = 10
 
 def run(job: Job) -> None:
     about = job.settings["sae"]
-    readout = Readout.of(job.inputs, job.settings["primary"], job.settings)
-    row = {"layer": about["layer"]} | counted(readout.design)
-    if readout.design.status == "ok":
-        autoencoder, states = Autoencoder(about), readout.read(about["layer"])
+    data = ProbedData.load(
+        job.inputs["examples"],
+        job.inputs["store"],
+        job.inputs.get("selection"),
+        job.settings["primary"],
+    )
+    data = data.sample(job.settings["rows"], job.settings["seed"])
+    row = {"layer": about["layer"]} | count_columns(data.split)
+    if data.split.status == "ok":
+        autoencoder, states = Autoencoder(about), data.states(about["layer"])
         # TransformerLens may remove each state's mean, and `cfg.json` does not always say so.
         readings = [autoencoder.read(x) for x in (states, states - states.mean(1, keepdims=True))]
         centred = readings[1][1] > readings[0][1]
         features, reconstructed = readings[centred]
         row |= {"centred": centred, "reconstructed": reconstructed}
-        row |= single_features(features, readout.design, job.settings["seed"])
+        row |= single_features(features, data.split, job.settings["seed"])
     job.save("sae", tabulate([row], COLUMNS))
 
 
-def single_features(features: sparse.csr_array, design: CVSplit, seed: int) -> Row:
+def single_features(features: sparse.csr_array, split: CVSplit, seed: int) -> Row:
     """The best of thousands is high by luck, so each fold's is chosen on the other folds."""
     features = features.astype(np.float64)
     held_out = []
-    for fold in design.judged_folds:
-        seen = _correlations(features, design.only(design.folds != fold))
+    for fold in split.judged_folds:
+        seen = _correlations(features, split.only(split.folds != fold))
         best = np.abs(seen).argmax()
-        unseen = _correlations(features[:, [best]], design.only(design.folds == fold))[0]
+        unseen = _correlations(features[:, [best]], split.only(split.folds == fold))[0]
         held_out.append(np.sign(seen[best]) * unseen)
     correlation = cross_validated_interval(held_out)
     explained = correlation.transformed(lambda bound: np.clip(bound, 0, 1) ** 2)
-    everywhere = np.square(_correlations(features, design))
-    lucky = (_correlations(features, design.shuffled(seed + draw)) for draw in range(SHUFFLES))
+    everywhere = np.square(_correlations(features, split))
+    lucky = (_correlations(features, split.shuffled(seed + draw)) for draw in range(SHUFFLES))
     return {
         "active_features": len(np.unique(features.indices)),
         "best_feature": int(everywhere.argmax()),
@@ -52,9 +59,9 @@ def single_features(features: sparse.csr_array, design: CVSplit, seed: int) -> R
     } | columns("explained", explained)
 
 
-def _correlations(features: sparse.csr_array, design: CVSplit) -> np.ndarray:
+def _correlations(features: sparse.csr_array, split: CVSplit) -> np.ndarray:
     """Of each feature with the label; 0 for a feature that does not vary."""
-    rows, labels = features[design.labelled], design.labels[design.labelled]
+    rows, labels = features[split.labelled], split.labels[split.labelled]
     squares = rows.power(2).mean(0)
     variances = squares - np.square(rows.mean(0))
     spreads = np.sqrt(np.where(variances > 1e-12 * squares, variances, np.inf))

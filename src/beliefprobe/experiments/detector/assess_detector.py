@@ -28,19 +28,19 @@ COLUMNS_READ = ("id", "prompt", "response", "generated", "key", "context", "sour
 def run(job: Job) -> None:
     settings, card = job.settings, read_json(job.inputs["fitted"] / CARD)
     examples = read_examples(job.inputs["examples"], *COLUMNS_READ)
-    design = design_for(examples, settings["when"])
+    split = design_for(examples, settings["when"])
     tables: dict[str, pd.DataFrame] = {}
     if card["status"] == "ok":
         examples = examples.join(pd.read_parquet(job.inputs["fitted"] / "scores.parquet"))
         examples["blank"] = _blank_rows(job, examples)
         examples["p_correct"] = examples.p_correct.mask(examples.blank)
-        centred = _less_the_base_rate(examples.p_held_out.to_numpy(), design)
-        figures, sources = measure(design, centred), by_source(examples, design, centred)
+        centred = _less_the_base_rate(examples.p_held_out.to_numpy(), split)
+        figures, sources = measure(split, centred), by_source(examples, split, centred)
         job.save("by_source", sources.assign(subset="all", method=settings["name"]))
-        threshold, quality, tables = _assess(job, examples, design)
-        tables["detector_comparisons"] = compare(job, examples, design)
+        threshold, quality, tables = _assess(job, examples, split)
+        tables["detector_comparisons"] = compare(job, examples, split)
         if settings["name"] == "detector":
-            tables["class_view"] = class_view(job, design, card["views"][0])
+            tables["class_view"] = class_view(job, split, card["views"][0])
         views = ", ".join(f"{position} {layer}" for position, layer in card["views"])
         ruling = _judge(figures, tables["detector_comparisons"])
         cut_off = bool(examples.cut_off.any())
@@ -50,7 +50,7 @@ def run(job: Job) -> None:
         details = quality | card["threshold"] | said | {"views": views}
         card["held_out"] = figures | quality
     else:
-        figures, details = measure(design, None) | {"status": card["status"]}, {}
+        figures, details = measure(split, None) | {"status": card["status"]}, {}
         examples = examples.assign(p_correct=np.nan, p_held_out=np.nan, flag=True)
     method = {"method": settings["name"]}
     job.save("summary", pd.DataFrame([{"subset": "all"} | method | figures]))
@@ -64,16 +64,16 @@ def run(job: Job) -> None:
 
 
 def _assess(
-    job: Job, examples: pd.DataFrame, design: CVSplit
+    job: Job, examples: pd.DataFrame, split: CVSplit
 ) -> tuple[Threshold, dict[str, float], dict[str, pd.DataFrame]]:
-    settings, rows = job.settings, design.labelled
-    scores, correct = examples.p_held_out.to_numpy()[rows], design.correct[rows]
+    settings, rows = job.settings, split.labelled
+    scores, correct = examples.p_held_out.to_numpy()[rows], split.correct[rows]
     asked = settings["error_rate"], settings["confidence"]
     # A cut-off answer has no label, but whoever is handed one has no right answer.
     counted = examples[examples.label.notna() | examples.cut_off]
     offered = counted.p_held_out.mask(counted.blank).fillna(0).to_numpy()
     right = counted.label.fillna(0).to_numpy() == 1
-    threshold = choose_threshold(offered, right, design.groups[counted.index], *asked)
+    threshold = choose_threshold(offered, right, split.groups[counted.index], *asked)
     tables = {
         "reliability": curves.reliability(scores, correct),
         "risk_coverage": curves.risk_coverage(offered, right),
@@ -100,7 +100,7 @@ def _judge(figures: dict[str, float], comparisons: pd.DataFrame) -> Ruling:
     return detects(auc_of(figures), {name: Estimate(*lead) for name, *lead in leads.itertuples()})
 
 
-def _less_the_base_rate(scores: np.ndarray, design: CVSplit) -> np.ndarray:
+def _less_the_base_rate(scores: np.ndarray, split: CVSplit) -> np.ndarray:
     """So that zero is the cut with the best balanced accuracy, set without the fold's labels."""
-    rates = {fold: np.nanmean(design.labels[design.folds != fold]) for fold in set(design.folds)}
-    return scores - np.array([rates[fold] for fold in design.folds])
+    rates = {fold: np.nanmean(split.labels[split.folds != fold]) for fold in set(split.folds)}
+    return scores - np.array([rates[fold] for fold in split.folds])

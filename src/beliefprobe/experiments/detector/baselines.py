@@ -12,7 +12,7 @@ from beliefprobe.probes.nested import validate
 from beliefprobe.stats.multiple import holm
 
 
-def compare(job: Job, examples: pd.DataFrame, design: CVSplit) -> pd.DataFrame:
+def compare(job: Job, examples: pd.DataFrame, split: CVSplit) -> pd.DataFrame:
     rivals = {"pls_centroid": examples.pls_centroid.to_numpy()}
     if "controls" in job.inputs:
         controls = pd.read_parquet(job.inputs["controls"] / "scores.parquet")
@@ -23,8 +23,8 @@ def compare(job: Job, examples: pd.DataFrame, design: CVSplit) -> pd.DataFrame:
     else:
         texts = read_examples(job.inputs["examples"], *COLUMNS_READ)
         for name, control in control_probes(texts, POSITIONS[job.settings["when"]][0]).items():
-            rivals[name] = validate(*control, design).scores
-    own = design.auc(examples.p_held_out.to_numpy())
+            rivals[name] = validate(*control, split).scores
+    own = split.auc(examples.p_held_out.to_numpy())
     table = pd.DataFrame(
         {
             "against": name,
@@ -32,6 +32,6 @@ def compare(job: Job, examples: pd.DataFrame, design: CVSplit) -> pd.DataFrame:
             **own.minus(rival)._asdict(),
             "p_value": own.p_value_against(rival),
         }
-        for name, rival in zip(rivals, map(design.auc, rivals.values()), strict=True)
+        for name, rival in zip(rivals, map(split.auc, rivals.values()), strict=True)
     )
     return table.rename(columns={"value": "auc_difference"}).assign(p_holm=holm(table.p_value))

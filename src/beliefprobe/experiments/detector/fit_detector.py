@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from beliefprobe.config.paper import PAPER_GRID
 from beliefprobe.core.store import NAME, Store
 from beliefprobe.detection import search
 from beliefprobe.detection.saved import save_detector
@@ -21,7 +22,6 @@ POSITIONS = {
 }
 FIRST_FOLD = "first_fold"
 ROWS_SCORED_AT_ONCE = 1024
-PAPERS_DETECTOR = [{"k": 5}]
 
 
 def design_for(examples: pd.DataFrame, when: str) -> CVSplit:
@@ -32,33 +32,33 @@ def run(job: Job) -> None:
     when, layers = job.settings["when"], job.settings["layers"]
     store = Store(job.inputs["store"] / NAME)
     examples = read_examples(job.inputs["examples"], "prompt")
-    design = design_for(examples, when)
+    split = design_for(examples, when)
     rows = np.sort(
-        sample_rows(examples, design.labelled, job.settings["rows"], job.settings["seed"])
+        sample_rows(examples, split.labelled, job.settings["rows"], job.settings["seed"])
     )
-    design = design.only(examples.index.isin(rows))
-    if design.status != "ok":
-        save_detector(job.folder, {"status": design.status})
+    split = split.only(examples.index.isin(rows))
+    if split.status != "ok":
+        save_detector(job.folder, {"status": split.status})
         return
-    folds = np.unique(design.folds)
+    folds = split.fold_numbers
     views = [(position, layer) for position in POSITIONS[when] for layer in layers]
     states = {view: store.read(*view)[rows] for view in views}
 
     def fit(without: int | None) -> Scorer:
-        kept = design.folds[rows] != without
-        return search.fit(lambda view: states[view][kept], views, design.take(rows[kept]))
+        kept = split.folds[rows] != without
+        return search.fit(lambda view: states[view][kept], views, split.take(rows[kept]))
 
-    held_out = np.empty(len(design.folds))
+    held_out = np.empty(len(split.folds))
     for fold in job.progress(folds, len(folds)):
         scorer = fit(fold)
-        held_out[design.folds == fold] = _score(store, scorer, design.folds == fold)
+        held_out[split.folds == fold] = _score(store, scorer, split.folds == fold)
         if fold == folds[0]:
             save_detector(job.folder / FIRST_FOLD, {"status": "ok"}, scorer)
     final = fit(None)
     scores = {
         "p_correct": _score(store, final, np.ones(len(held_out), bool)),
         "p_held_out": held_out,
-        "pls_centroid": _papers_detector(store, POSITIONS[when][0], layers, design),
+        "pls_centroid": _papers_detector(store, POSITIONS[when][0], layers, split),
     }
     job.save("scores", pd.DataFrame(scores))
     save_detector(job.folder, {"status": "ok", "trained_rows": len(rows)}, final)
@@ -76,7 +76,7 @@ def _score(store: Store, scorer: Scorer, wanted: np.ndarray) -> np.ndarray:
     return np.concatenate(scores)
 
 
-def _papers_detector(store: Store, position: str, layers: list[int], design: CVSplit) -> np.ndarray:
+def _papers_detector(store: Store, position: str, layers: list[int], split: CVSplit) -> np.ndarray:
     states = (np.nan_to_num(store.read(position, layer)) for layer in layers)
-    fits = [validate(centroid.score, PAPERS_DETECTOR, each, design) for each in states]
-    return select(fits, design).scores
+    fits = [validate(centroid.score, PAPER_GRID, each, split) for each in states]
+    return select(fits, split).scores

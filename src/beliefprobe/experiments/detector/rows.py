@@ -27,14 +27,14 @@ def worth_labelling(examples: pd.DataFrame) -> pd.DataFrame:
     return ordered.drop_duplicates("group").head(ROWS_TO_LABEL)
 
 
-def class_view(job: Job, design: CVSplit, view: View) -> pd.DataFrame:
+def class_view(job: Job, split: CVSplit, view: View) -> pd.DataFrame:
     """Held-out rows only: PLS pulls apart the classes of its own rows even in noise."""
     states = Store(job.inputs["store"] / NAME).read(*view)
-    held_out = np.isin(design.folds, design.judged_folds[1::2])
-    train, shown = design.labelled & ~held_out, np.flatnonzero(design.labelled & held_out)
+    held_out = np.isin(split.folds, split.judged_folds[1::2])
+    train, shown = split.labelled & ~held_out, np.flatnonzero(split.labelled & held_out)
     shown, features = np.random.default_rng(0).permutation(shown)[:POINTS_SHOWN], states[train]
     scaler = Scaler.fit_in_place(features)
-    rotations = fit_pls(features, design.correct[train], 3).rotations
+    rotations = fit_pls(features, split.correct[train], 3).rotations
     points = pd.DataFrame(scaler.apply(states[shown]) @ rotations.T)
     points = points.reindex(columns=range(3), fill_value=0.0).set_axis(list("xyz"), axis=1)
-    return points.assign(label=design.correct[shown].astype(int), position=view[0], layer=view[1])
+    return points.assign(label=split.correct[shown].astype(int), position=view[0], layer=view[1])

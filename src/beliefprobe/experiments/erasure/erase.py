@@ -9,8 +9,9 @@ from scipy.special import ndtr
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.erasure.maps import LEARNED
 from beliefprobe.experiments.erasure.splits import PROBES, Refitting
-from beliefprobe.experiments.steering.directions_data import ProbedData
-from beliefprobe.pipeline.subsets import sample_rows
+from beliefprobe.experiments.steering.fold_probes import (
+    load_problems,
+)
 from beliefprobe.stats.auc import SIGNIFICANCE, FoldedAuc
 from beliefprobe.stats.intervals import CRITICAL_Z
 from beliefprobe.stats.multiple import holm
@@ -23,17 +24,22 @@ Aucs = dict[tuple[str, str, str], FoldedAuc]
 
 
 def run(job: Job) -> None:
-    settings = job.settings
-    data = ProbedData(job.inputs["target"], settings["position"], settings)
-    examples = data.examples
-    rows = np.sort(sample_rows(examples, data.design.labelled, settings["rows"], settings["seed"]))
-    design = data.design.take(rows)
+    settings, folders = job.settings, job.inputs["target"]
+    whole = load_problems(
+        folders["examples"],
+        folders["store"],
+        folders["selection"],
+        settings["position"],
+        settings["subset"],
+    )
+    data = whole.take(np.sort(whole.sample(settings["rows"], settings["seed"]).rows))
+    split = data.split
     table = pd.DataFrame([{"verdict": "inconclusive"}])
-    if design.status == "ok":
-        features = {fold: data.states(data.layer(fold))[rows] for fold in design.judged_folds}
-        real = Refitting(design, features, settings["seed"])
+    if split.status == "ok":
+        features = {fold: data.states(data.layer_of(fold)) for fold in split.judged_folds}
+        real = Refitting(split, features, settings["seed"])
         table = erasure_table(real, settings["planted"], settings["margin"])
-    table = table.assign(n=len(design.labels), status=design.status)
+    table = table.assign(n=len(split.labels), status=split.status)
     job.save("erasure", table.reindex(columns=COLUMNS))
 
 

@@ -4,7 +4,10 @@ import numpy as np
 
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.erasure.maps import LEARNED, fit_eraser
-from beliefprobe.experiments.steering.directions_data import ProbedData
+from beliefprobe.experiments.steering.fold_probes import (
+    FoldProbes,
+    load_problems,
+)
 from beliefprobe.experiments.steering.trials import (
     Arm,
     Edit,
@@ -16,16 +19,25 @@ from beliefprobe.experiments.steering.trials import (
 
 
 def run(job: Job) -> None:
-    data = ProbedData(job.inputs["target"], "prompt_end", job.settings)
-    if data.design.status != "ok":
-        save_no_trials(job, data.design.status)
+    settings, folders = job.settings, job.inputs["target"]
+    data = load_problems(
+        folders["examples"],
+        folders["store"],
+        folders["selection"],
+        "prompt_end",
+        settings["subset"],
+    )
+    if data.split.status != "ok":
+        save_no_trials(job, data.split.status)
     else:
-        save_trials(job, data, {fold: _edits(job, data, fold) for fold in data.folds})
+        probes = FoldProbes(data, settings["grids"])
+        edits = {fold: _edits(job, probes, fold) for fold in data.split.fold_numbers}
+        save_trials(job, probes, edits)
 
 
-def _edits(job: Job, data: ProbedData, fold: int) -> FoldEdits:
-    settings, layer = job.settings, data.layer(fold)
-    training, rng = data.training(layer, fold), np.random.default_rng([settings["seed"], fold])
+def _edits(job: Job, probes: FoldProbes, fold: int) -> FoldEdits:
+    settings, layer = job.settings, probes.data.layer_of(fold)
+    training, rng = probes.training(layer, fold), np.random.default_rng([settings["seed"], fold])
     edits = baseline(LEARNED[0], np.zeros(training.features.shape[1]))
     controls = [("random", number + 1) for number in range(settings["controls"])]
     for kind, control in [*((kind, 0) for kind in LEARNED), *controls]:

@@ -10,11 +10,8 @@ from beliefprobe.stats.intervals import (
     CRITICAL_Z,
     UNKNOWN,
     Estimate,
-    cross_validated_interval,
     nadeau_bengio_factor,
 )
-
-over_folds = cross_validated_interval
 
 
 def gathered(fits: pd.DataFrame, splits: Mapping[str, Split], rows: int) -> np.ndarray:

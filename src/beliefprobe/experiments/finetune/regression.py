@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from jaxtyping import Float
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import Ridge
 
 from beliefprobe.experiments.finetune.splits import Rows
 from beliefprobe.geometry.gram import Points
-from beliefprobe.probes.words import UNITS
+from beliefprobe.probes.words import count_terms, tfidf
 
 PENALTIES = 10 ** np.arange(0, 6.5, 0.5)
 WORD_PENALTIES = np.array([0.1, 0.3, 1, 3, 10, 100])
@@ -54,14 +53,15 @@ def on_points(points: Points, scores: np.ndarray) -> Predictor:
 
 
 def on_words(texts: Sequence[str], unit: str, scores: np.ndarray) -> Predictor:
-    counts = CountVectorizer(**UNITS[unit]).fit_transform(texts)
+    """Returns ridge regression on the TF-IDF features that the bag-of-words control uses."""
+    counts = count_terms(texts, unit).astype(np.float64)
 
     def predict(train: Rows, test: Rows) -> np.ndarray:
-        # Only terms in the training rows exist, as if they alone had been counted.
-        known = counts[:, np.unique(counts[train].indices)]
-        weighted = TfidfTransformer(sublinear_tf=True).fit(known[train]).transform(known)
+        if (weighted := tfidf(counts, train, test)) is None:
+            return np.full((len(WORD_PENALTIES), len(test)), scores[train].mean())
+        train_features, test_features = weighted
         targets = np.tile(scores[train, None], len(WORD_PENALTIES))
-        return Ridge(WORD_PENALTIES).fit(weighted[train], targets).predict(weighted[test]).T
+        return Ridge(WORD_PENALTIES).fit(train_features, targets).predict(test_features).T
 
     return predict
 

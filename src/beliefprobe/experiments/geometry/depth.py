@@ -5,22 +5,23 @@ from functools import lru_cache, partial
 import numpy as np
 import pandas as pd
 
+from beliefprobe.config.paper import PAPER_K
 from beliefprobe.experiments.geometry.names import EARLY, LATE, MIDDLE
-from beliefprobe.experiments.geometry.scope import MAX_PAIRED, Scope, Tables
-from beliefprobe.experiments.geometry.sweep import USUAL_SIZE
+from beliefprobe.experiments.geometry.samples import MAX_PAIRED, Tables
 from beliefprobe.geometry.gram import gaussian_twin, gram_of, random_rotation, without_repeats
 from beliefprobe.geometry.intrinsic import MIN_POINTS, intrinsic_dimension
+from beliefprobe.pipeline.probed_data import ProbedData
 from beliefprobe.stats.intervals import UNKNOWN, columns_with_null
 
 PHASES = {EARLY: 0.3, MIDDLE: 0.7, LATE: 1.0}
 FIGURES = list(columns_with_null(UNKNOWN, UNKNOWN))
 
 
-def dimensions(scope: Scope) -> Tables:
-    scope, rng, rows = scope.at_most(MAX_PAIRED), scope.rng(), []
+def dimensions(data: ProbedData) -> Tables:
+    data, rng, rows = data.at_most(MAX_PAIRED), data.rng(), []
     rotation = lru_cache(1)(partial(random_rotation, rng=rng))
-    for layer in scope.layers:
-        gram = without_repeats(gram_of(scope.states(layer)))
+    for layer in data.store.layers:
+        gram = without_repeats(gram_of(data.states(layer)))
         figures, status = [UNKNOWN, UNKNOWN], f"too few distinct states, of {MIN_POINTS} needed"
         if len(gram) >= MIN_POINTS:
             twin = gaussian_twin(gram, rotation(len(gram)))
@@ -41,7 +42,7 @@ def phases(tables: Tables, depth: int) -> Tables:
     sweep, pairs = tables["layer_sweep"], tables["direction_similarity"]
     within = (pairs.layer < pairs.other_layer) & (phase(pairs.layer) == phase(pairs.other_layer))
     measures = {
-        "auc": sweep[sweep.k == USUAL_SIZE],
+        "auc": sweep[sweep.k == PAPER_K],
         "intrinsic_dimension": tables["intrinsic_dimension"].dropna(),
         "direction_similarity": pairs[within],
     }

@@ -9,12 +9,13 @@ from beliefprobe.engine.job import Job
 from beliefprobe.experiments.geometry.classes import alignment, pictures
 from beliefprobe.experiments.geometry.depth import dimensions, phases
 from beliefprobe.experiments.geometry.formation import maps
-from beliefprobe.experiments.geometry.scope import Scope, Tables, no_figure, read_scopes
+from beliefprobe.experiments.geometry.samples import Tables, no_estimate, samples_of
 from beliefprobe.experiments.geometry.spaces import spaces
 from beliefprobe.experiments.geometry.sweep import sweeps
 from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.experiments.geometry.trajectory import trajectories
 from beliefprobe.experiments.geometry.variance import spectra
+from beliefprobe.pipeline.probed_data import ProbedData
 
 WHOLE_NUMBERS = [
     *("layer", "other_layer", "k", "components", "components_90", "token", "row", "label", "n"),
@@ -24,17 +25,17 @@ WHOLE_NUMBERS = [
 
 def run(job: Job) -> None:
     traces = Traces.load(job.inputs["traces"])
-    for name, table in measure(*read_scopes(job), traces, job.settings["depth"]):
+    for name, table in measure(*samples_of(job), traces, job.settings["depth"]):
         job.save(name, table)
         job.note(f"{name}: {', '.join(table.status.unique())}")
 
 
 def measure(
-    everything: Scope, curated: Scope, traces: Traces, depth: int
+    everything: ProbedData, curated: ProbedData, traces: Traces, depth: int
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     done: Tables = {}
     traced = curated.take(traces.places)
-    steps: list[tuple[Scope, Callable[[], Tables], list[str]]] = [
+    steps: list[tuple[ProbedData, Callable[[], Tables], list[str]]] = [
         (curated, partial(alignment, curated), ["cka"]),
         (curated, partial(pictures, curated), ["embedding", "neighbours"]),
         (traced, partial(spectra, curated, traces), ["spectrum", "participation"]),
@@ -49,10 +50,10 @@ def measure(
         (everything, partial(dimensions, everything), ["intrinsic_dimension"]),
         (everything, partial(phases, done, depth), ["phases"]),
     ]
-    for scope, step, names in steps:
-        status = scope.design.status
-        done |= step() if status == "ok" else no_figure(status, *names)
-        yield from ((name, _tidy(done[name], scope.subset)) for name in names)
+    for data, step, names in steps:
+        status = data.split.status
+        done |= step() if status == "ok" else no_estimate(status, *names)
+        yield from ((name, _tidy(done[name], data.subset)) for name in names)
 
 
 def _tidy(table: pd.DataFrame, subset: str) -> pd.DataFrame:

@@ -6,36 +6,39 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
-from beliefprobe.experiments.geometry.scope import MAX_PAIRED, Scope, Tables
-from beliefprobe.experiments.geometry.sweep import USUAL_SIZE, shuffled_within_folds
+from beliefprobe.config.paper import PAPER_COMPARISON_K, PAPER_K
+from beliefprobe.experiments.geometry.samples import MAX_PAIRED, Tables
+from beliefprobe.experiments.geometry.sweep import shuffled_within_folds
 from beliefprobe.geometry.curvature import MIN_POINTS, flat_ratio, geodesic_ratio
 from beliefprobe.geometry.directions import along_mean_difference
 from beliefprobe.geometry.gram import Points, gram_of, without_repeats
+from beliefprobe.pipeline.probed_data import ProbedData
 from beliefprobe.probes.base import Scaler
 from beliefprobe.probes.cv_split import MIN_FOLDS
 from beliefprobe.probes.pls_space import fit_pls
 from beliefprobe.stats.intervals import columns, columns_with_null, mean_interval
 
-CURVED_SIZE = 8
 REDUCED = ("pca", "pls")
 
 
-def spaces(scope: Scope) -> Tables:
-    designs, rng = (scope.design, shuffled_within_folds(scope)), scope.rng()
-    scores: dict[str, np.ndarray] = defaultdict(lambda: np.empty((2, len(scope.rows))))
+def spaces(data: ProbedData) -> Tables:
+    splits, rng = (data.split, shuffled_within_folds(data)), data.rng()
+    scores: dict[str, np.ndarray] = defaultdict(lambda: np.empty((2, len(data.rows))))
     ratios: dict[str, list[tuple[float, ...]]] = {space: [] for space in REDUCED}
-    for fold, test in scope.splits():
-        raw = scope.states(scope.chosen[fold])
+    for fold, test in data.split.test_rows().items():
+        raw = data.states(data.layer_of(fold))
         standardised = Scaler.fit_in_place(raw[~test]).apply(raw)
         pca = _pca(standardised, test, rng)
-        for index, design in enumerate(designs):
-            labels = design.correct[~test]
-            pls = standardised @ fit_pls(standardised[~test], labels, CURVED_SIZE).rotations.T
+        for index, split in enumerate(splits):
+            labels = split.correct[~test]
+            pls = (
+                standardised @ fit_pls(standardised[~test], labels, PAPER_COMPARISON_K).rotations.T
+            )
             views = {"raw": raw, "standardised": standardised, "pca": pca, "pls": pls}
             for space, points in views.items():
-                used = points[:, :USUAL_SIZE] if space in REDUCED else points
+                used = points[:, :PAPER_K] if space in REDUCED else points
                 scores[space][index, test] = along_mean_difference(used[~test], labels, used[test])
-                if space in REDUCED and design is scope.design:
+                if space in REDUCED and split is data.split:
                     gram = without_repeats(gram_of(points[test][:MAX_PAIRED]))
                     if len(gram) >= MIN_POINTS:
                         ratios[space].append(
@@ -44,9 +47,9 @@ def spaces(scope: Scope) -> Tables:
     differences = [
         {"space": space}
         | columns_with_null(
-            *(design.auc(each).interval() for design, each in zip(designs, both, strict=True))
+            *(split.auc(each).interval() for split, each in zip(splits, both, strict=True))
         )
-        | {"n": len(scope.rows)}
+        | {"n": len(data.rows)}
         for space, both in scores.items()
     ]
     curvatures = [{"space": space} | _curvature(folds) for space, folds in ratios.items()]
@@ -55,7 +58,10 @@ def spaces(scope: Scope) -> Tables:
 
 def _pca(standardised: Points, test: np.ndarray, rng: np.random.Generator) -> Points:
     seed = int(rng.integers(2**32))
-    return standardised @ randomized_svd(standardised[~test], CURVED_SIZE, random_state=seed)[2].T
+    return (
+        standardised
+        @ randomized_svd(standardised[~test], PAPER_COMPARISON_K, random_state=seed)[2].T
+    )
 
 
 def _curvature(folds: list[tuple[float, ...]]) -> dict[str, object]:

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
-from beliefprobe.experiments.geometry.scope import Scope, Tables
-from beliefprobe.geometry.directions import centroids, cosines
+from beliefprobe.config.paper import PAPER_C, PAPER_K
+from beliefprobe.experiments.geometry.samples import Tables
+from beliefprobe.geometry.directions import cosines
 from beliefprobe.geometry.gram import Points
+from beliefprobe.geometry.planted import plant_direction, size_for_auc
+from beliefprobe.pipeline.probed_data import ProbedData
 from beliefprobe.probes import logistic, pls
 from beliefprobe.probes.base import Training, settings_of
 from beliefprobe.probes.cv_split import CVSplit
@@ -17,9 +21,9 @@ from beliefprobe.probes.nested import validate
 from beliefprobe.stats.intervals import columns, columns_with_null, jackknife
 
 SIZES = list(range(1, 33))
-USUAL_SIZE, STRENGTH = 5, 0.1
 FULL_WIDTH_GRID = settings_of({"C": [0.001, 0.01, 0.1, 1.0]})
-LONGEST_SHIFT, HALVINGS = 2.0, 7
+MAX_SHIFT = 2.0
+"""Of a planted direction, in multiples of the real mean difference."""
 
 
 @dataclass(frozen=True)
@@ -29,88 +33,75 @@ class Swept:
     """At the usual size."""
 
 
-def sweep(features: Points, design: CVSplit, sizes: list[int]) -> Swept:
-    grid = settings_of({"k": sizes, "C": [STRENGTH]})
+def sweep(features: Points, split: CVSplit, sizes: list[int]) -> Swept:
+    grid = settings_of({"k": sizes, "C": [PAPER_C]})
     scores, directions = np.empty((len(sizes), len(features))), []
-    for fold in np.unique(design.folds):
-        test = design.folds == fold
-        probe = pls.fit(
-            Training(features[~test], design.correct[~test], design.groups[~test]), grid
-        )
+    for fold in split.fold_numbers:
+        test = split.folds == fold
+        probe = pls.fit(Training(features[~test], split.correct[~test], split.groups[~test]), grid)
         scores[:, test] = probe(features[test])
-        directions.append(probe.weights[sizes.index(USUAL_SIZE)])
+        directions.append(probe.weights[sizes.index(PAPER_K)])
     return Swept(scores, np.array(directions))
 
 
-def sweeps(scope: Scope) -> Tables:
-    design, shuffled = scope.design, shuffled_within_folds(scope)
+def sweeps(data: ProbedData) -> Tables:
+    split, shuffled = data.split, shuffled_within_folds(data)
     real, null, rows = {}, {}, []
-    for layer in scope.layers:
-        states = scope.states(layer)
+    for layer in data.store.layers:
+        states = data.states(layer)
         real[layer], null[layer] = (
-            sweep(states, design, SIZES),
-            sweep(states, shuffled, [USUAL_SIZE]),
+            sweep(states, split, SIZES),
+            sweep(states, shuffled, [PAPER_K]),
         )
         chance = columns("null", shuffled.auc(null[layer].scores[0]).interval())
         for size, scores in zip(SIZES, real[layer].scores, strict=True):
-            found = columns("value", design.auc(scores).interval())
-            rows.append(
-                {"layer": layer, "k": size} | found | (chance if size == USUAL_SIZE else {})
-            )
-    chosen = at_chosen_layers(scope, lambda layer: real[layer].scores)
+            found = columns("value", split.auc(scores).interval())
+            rows.append({"layer": layer, "k": size} | found | (chance if size == PAPER_K else {}))
+    chosen = at_chosen_layers(data, lambda layer: real[layer].scores)
     tables = {
         "layer_sweep": pd.DataFrame(rows),
-        "dimension_sweep": _by_size(scope, chosen, shuffled),
-        "gains": _gains(scope, chosen, real),
-        "direction_similarity": _similarities(scope.layers, real, null),
+        "dimension_sweep": _by_size(data, chosen, shuffled),
+        "gains": _gains(data, chosen, real),
+        "direction_similarity": _similarities(data.store.layers, real, null),
     }
-    return {name: table.assign(n=len(scope.rows)) for name, table in tables.items()}
+    return {name: table.assign(n=len(data.rows)) for name, table in tables.items()}
 
 
-def shuffled_within_folds(scope: Scope) -> CVSplit:
-    """Each fold keeps its class counts, so that the null has an AUC where the data has."""
-    labels, rng = scope.design.labels.copy(), scope.rng()
-    for _, test in scope.splits():
-        labels[test] = rng.permutation(labels[test])
-    return CVSplit(labels, scope.design.folds, scope.design.groups)
+def shuffled_within_folds(data: ProbedData) -> CVSplit:
+    """Shuffles the labels so that each fold keeps its class counts, and so has an AUC."""
+    return data.split.shuffled(data.seed, strata=data.split.folds)
 
 
-def at_chosen_layers(scope: Scope, scores_at: Callable[[int], np.ndarray]) -> np.ndarray:
+def at_chosen_layers(data: ProbedData, scores_at: Callable[[int], np.ndarray]) -> np.ndarray:
     """Each row's scores at the layer that was chosen without its fold."""
-    layers = np.array([scope.chosen[fold] for fold in scope.design.folds])
+    layers = np.array([data.fold_layers[fold] for fold in data.split.folds])
     return np.sum(
         [np.where(layers == each, scores_at(each), 0) for each in set(layers.tolist())], 0
     )
 
 
-def plant_shift(features: Points, labels: np.ndarray, new: CVSplit, auc: float) -> Points:
-    """The same scatter within classes, which `new` labels divide by a shift along one direction.
+def _planted(data: ProbedData, shuffled: CVSplit, auc: float) -> Points:
+    """States that `shuffled` divides by one shift, on which the paper's probe reaches `auc`."""
+    states = data.states(data.usual_layer)
+    shifted = partial(plant_direction, states, data.split.correct, shuffled.correct)
 
-    Its length is the one at which the probe of the usual size reaches `auc`.
-    """
-    means = centroids(features, labels).astype(features.dtype)
-    scatter, shift = (
-        features - means[labels.astype(int)],
-        np.outer(new.correct, means[1] - means[0]),
-    )
-    length, step = LONGEST_SHIFT / 2, LONGEST_SHIFT / 4
-    for _ in range(HALVINGS):
-        reached = new.auc(sweep(scatter + length * shift, new, [USUAL_SIZE]).scores[0]).value
-        length, step = length + (step if reached < auc else -step), step / 2
-    return scatter + length * shift
+    def auc_at(size: float) -> float:
+        return shuffled.auc(sweep(shifted(size), shuffled, [PAPER_K]).scores[0]).value
+
+    return shifted(size_for_auc(auc_at, auc, MAX_SHIFT))
 
 
-def _by_size(scope: Scope, chosen: np.ndarray, shuffled: CVSplit) -> pd.DataFrame:
-    design = scope.design
-    aucs = [design.auc(scores) for scores in chosen]
-    usual = aucs[SIZES.index(USUAL_SIZE)].value
-    planted = plant_shift(scope.states(scope.layer), design.correct, shuffled, usual)
+def _by_size(data: ProbedData, chosen: np.ndarray, shuffled: CVSplit) -> pd.DataFrame:
+    split = data.split
+    aucs = [split.auc(scores) for scores in chosen]
+    usual = aucs[SIZES.index(PAPER_K)].value
+    planted = _planted(data, shuffled, usual)
     nulls = map(shuffled.auc, sweep(planted, shuffled, SIZES).scores)
 
     def full_width(layer: int) -> np.ndarray:
-        return validate(logistic.score, FULL_WIDTH_GRID, scope.states(layer), design).scores
+        return validate(logistic.score, FULL_WIDTH_GRID, data.states(layer), split).scores
 
-    full = design.auc(at_chosen_layers(scope, full_width))
+    full = split.auc(at_chosen_layers(data, full_width))
     return pd.DataFrame(
         {"k": size}
         | columns_with_null(auc.interval(), null.interval())
@@ -120,21 +111,21 @@ def _by_size(scope: Scope, chosen: np.ndarray, shuffled: CVSplit) -> pd.DataFram
     )
 
 
-def _gains(scope: Scope, chosen: np.ndarray, real: dict[int, Swept]) -> pd.DataFrame:
+def _gains(data: ProbedData, chosen: np.ndarray, real: dict[int, Swept]) -> pd.DataFrame:
     """The first layer is the worst there is, so the gain over the middle one stands beside it."""
     usual, first, middle = (
-        SIZES.index(USUAL_SIZE),
-        scope.layers[0],
-        scope.layers[(len(real) - 1) // 2],
+        SIZES.index(PAPER_K),
+        data.store.layers[0],
+        data.store.layers[(len(real) - 1) // 2],
     )
     rivals = [
         ("layer", f"first layer ({first})", real[first].scores[usual]),
         ("layer", f"middle layer ({middle})", real[middle].scores[usual]),
         ("k", "k = 1", chosen[0]),
     ]
-    best = scope.design.auc(chosen[usual])
+    best = data.split.auc(chosen[usual])
     return pd.DataFrame(
-        {"choice": choice, "against": name} | columns("value", best.minus(scope.design.auc(scores)))
+        {"choice": choice, "against": name} | columns("value", best.minus(data.split.auc(scores)))
         for choice, name, scores in rivals
     )
 

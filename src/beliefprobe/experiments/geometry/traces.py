@@ -19,7 +19,7 @@ class Traces:
     """NaN stands for a token that a text lacks; None for what does not apply."""
 
     places: Int[np.ndarray, " text"]
-    """Among the scope's rows."""
+    """Among the sample's rows."""
     prompt: Float[np.ndarray, "text window hidden"] | None = None
     """Its last tokens."""
     response: Float[np.ndarray, "text window hidden"] | None = None

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.experiments.geometry.names import NO_RESPONSES
-from beliefprobe.experiments.geometry.scope import Scope, Tables, no_figure
+from beliefprobe.experiments.geometry.samples import Tables, no_estimate
 from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.geometry.gram import Points
 from beliefprobe.geometry.subspaces import Subspace, principal_subspace, random_subspace
 from beliefprobe.geometry.switch import MIN_TEXTS, find_switch
+from beliefprobe.pipeline.probed_data import ProbedData
 from beliefprobe.stats.intervals import UNKNOWN, Estimate, columns, columns_with_null, mean_interval
 
 MAX_BASIS_ROWS = 600
@@ -19,15 +20,15 @@ Fits = dict[tuple[str, str], np.ndarray]
 """By variant and basis, shaped (text, token): the prompt, its response, then the copied one."""
 
 
-def trajectories(scope: Scope, traces: Traces) -> Tables:
+def trajectories(data: ProbedData, traces: Traces) -> Tables:
     if traces.prompt is None or traces.sampled is None:
-        return no_figure(NO_RESPONSES, "trajectory", "switch")
+        return no_estimate(NO_RESPONSES, "trajectory", "switch")
     window = traces.prompt.shape[1]
-    fits, ranks = _fit_held_out(scope, traces, traces.sampled)
+    fits, ranks = _fit_held_out(data, traces, traces.sampled)
     own, copied = np.arange(2 * window), np.r_[:window, 2 * window : 3 * window]
     curves, switches = [], []
     for (variant, basis), fit in fits.items():
-        whose = {"layer": scope.layer, "variant": variant, "basis": basis}
+        whose = {"layer": data.usual_layer, "variant": variant, "basis": basis}
         for token, first, second in zip(range(-window, window), own, copied, strict=True):
             if (texts := int(np.isfinite(fit[:, first]).sum())) >= MIN_TEXTS:
                 means = columns_with_null(_mean(fit[:, first]), _mean(fit[:, second]))
@@ -36,20 +37,20 @@ def trajectories(scope: Scope, traces: Traces) -> Tables:
         lead = fits[variant, "execution"] - fits[variant, "assessment"]
         sizes = {f"{basis}_rank": ranks[variant, basis] for basis in ("assessment", "execution")}
         for response, tokens in (("own", own), ("copied", copied)):
-            whose = {"layer": scope.layer, "variant": variant, "response": response}
+            whose = {"layer": data.usual_layer, "variant": variant, "response": response}
             switches.append(whose | sizes | _switch(lead[:, tokens], window))
     return {"trajectory": pd.DataFrame(curves), "switch": pd.DataFrame(switches)}
 
 
 def _fit_held_out(
-    scope: Scope, traces: Traces, sampled: np.ndarray
+    data: ProbedData, traces: Traces, sampled: np.ndarray
 ) -> tuple[Fits, dict[tuple[str, str], int]]:
     parts = [each for each in (traces.prompt, traces.response, traces.copied) if each is not None]
     shape = len(traces.places), sum(part.shape[1] for part in parts)
-    beliefs, rng = scope.states(scope.layer, "prompt_end"), scope.rng()
+    beliefs, rng = data.states(data.usual_layer, "prompt_end"), data.rng()
     fits: Fits = defaultdict(lambda: np.full(shape, np.nan))
     ranks = defaultdict(list)
-    for _, held_out in scope.splits():
+    for held_out in data.split.test_rows().values():
         if not (test := held_out[traces.places]).any():
             continue
         # Every text's first draw comes before any text's second, so long ones do not dominate.

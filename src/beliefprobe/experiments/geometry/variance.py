@@ -5,16 +5,17 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from beliefprobe.experiments.geometry.scope import NO_VARIANCE, Scope, Tables
+from beliefprobe.experiments.geometry.samples import NO_VARIANCE, Tables
 from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.geometry import spectrum
 from beliefprobe.geometry.gram import Points, gram_of
+from beliefprobe.pipeline.probed_data import ProbedData
 from beliefprobe.probes.base import Scaler
 from beliefprobe.stats.intervals import columns_with_null
 
 
-def spectra(scope: Scope, traces: Traces) -> Tables:
-    sample, layer, rng = scope.take(traces.places), scope.layer, scope.rng()
+def spectra(data: ProbedData, traces: Traces) -> Tables:
+    sample, layer, rng = data.take(traces.places), data.usual_layer, data.rng()
     units = {"prompt_end": sample.states(layer, "prompt_end")}
     if traces.sampled is not None:
         units["response_mean"] = sample.states(layer, "response_mean")
@@ -23,7 +24,7 @@ def spectra(scope: Scope, traces: Traces) -> Tables:
     curves: list[pd.DataFrame] = []
     ratios: list[pd.DataFrame] = []
     for scaling, unit, label in product(("raw", "standardised"), units, (1, 0)):
-        points = units[unit][sample.design.labels == label]
+        points = units[unit][sample.split.labels == label]
         whose = {"layer": layer, "scaling": scaling, "unit": unit, "label": label}
         if not gram_of(points).any():
             for rows in (curves, ratios):

@@ -19,15 +19,15 @@ def run(job: Job) -> None:
         by_subset = pd.read_parquet(folder / "scores.parquet")
         scores |= {f"{subset}/{probe}": column for subset, column in by_subset.items()}
     rows, within_sources = [], []
-    for subset, design in designs(examples, job.settings["primary"]).items():
+    for subset, split in designs(examples, job.settings["primary"]).items():
         methods = {
             name.partition("/")[2]: column.to_numpy()
             for name, column in scores.items()
             if name.startswith(f"{subset}/")
         }
-        aucs = {method: design.auc(column) for method, column in methods.items()}
+        aucs = {method: split.auc(column) for method, column in methods.items()}
         within_sources += [
-            by_source(examples, design, column).assign(subset=subset, method=method)
+            by_source(examples, split, column).assign(subset=subset, method=method)
             for method, column in methods.items()
         ]
         rows += [

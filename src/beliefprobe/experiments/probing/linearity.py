@@ -26,18 +26,18 @@ def run(job: Job) -> None:
     for subset, whole in subsets.items():
         for name, layers in job.settings["layers"].items():
             view, folders = (subset, primary), (job.inputs["nonlinear"][name], job.inputs["linear"])
-            design = whole.only(load_fits(job.inputs["linear"], layers[0])[view].present)
+            split = whole.only(load_fits(job.inputs["linear"], layers[0])[view].present)
             row = {"subset": subset, "method": name, "layers": " ".join(map(str, layers))}
-            if design.status == "ok":
-                bent, straight = (_auc(folder, layers, view, design) for folder in folders)
+            if split.status == "ok":
+                bent, straight = (_auc(folder, layers, view, split) for folder in folders)
                 row |= {"auc": bent.value, "logistic_auc": straight.value}
                 row |= columns("lead", bent.minus(straight))
                 row["p_value"] = bent.p_value_against(straight)
-            rows.append(row | {"status": design.status})
+            rows.append(row | {"status": split.status})
     table = pd.DataFrame(rows, columns=COLUMNS)
     job.save("linearity", table.assign(p_holm=table.groupby("subset").p_value.transform(holm)))
 
 
-def _auc(folder: Path, layers: list[int], view: View, design: CVSplit) -> FoldedAuc:
+def _auc(folder: Path, layers: list[int], view: View, split: CVSplit) -> FoldedAuc:
     fits = [fit for layer in layers if (fit := load_fits(folder, layer)[view].validated)]
-    return design.auc(select(fits, design).scores)
+    return split.auc(select(fits, split).scores)

@@ -16,7 +16,13 @@ from beliefprobe.experiments.steering.directions import (
     mean_difference,
     normalised,
 )
-from beliefprobe.experiments.steering.directions_data import LINEAR, ProbedData
+from beliefprobe.experiments.steering.fold_probes import (
+    LINEAR,
+    FoldProbes,
+    load_problems,
+    problems_in_subset,
+    with_folds_of,
+)
 from beliefprobe.experiments.steering.trials import (
     Arm,
     Edit,
@@ -31,21 +37,34 @@ FORMAT_VERSION = 1
 
 def run(job: Job) -> None:
     settings, given = job.settings, job.settings["vector"]
-    source = target = ProbedData(job.inputs["target"], "prompt_end", settings)
+
+    def load(name: str, position: str) -> FoldProbes:
+        folders = job.inputs[name]
+        data = load_problems(
+            folders["examples"],
+            folders["store"],
+            folders["selection"],
+            position,
+            settings["subset"],
+        )
+        return FoldProbes(data, settings["grids"])
+
+    source = target = load("target", "prompt_end")
     if "source" in job.inputs:
-        source = ProbedData(job.inputs["source"], settings["source_position"], settings)
-        target.take_folds_of(source)
-    enough = len(target.folds) > 1 if given else source.design.status == "ok"
-    if not (enough and target.in_subset.any()):
-        status = (target if enough else source).design.status
+        source = load("source", settings["source_position"])
+        target = FoldProbes(with_folds_of(source.data, target.data), settings["grids"])
+    folds = target.data.split.fold_numbers
+    enough = len(folds) > 1 if given else source.data.split.status == "ok"
+    if not enough or problems_in_subset(target.data).empty:
+        status = (target if enough else source).data.split.status
         save_no_trials(job, status)
         _export(job, {}, {"status": status})
         return
     vectors: dict[str, Vector] = {}
     by_fold, about = {}, {}
-    for fold in [None, *target.folds]:
-        layer = given["layer"] if given else source.layer(fold)
-        unit = alpha_unit(source.states(layer)[source.design.folds != fold])
+    for fold in [None, *folds]:
+        layer = given["layer"] if given else source.data.layer_of(fold)
+        unit = alpha_unit(source.states(layer)[source.data.split.folds != fold])
         learned = _learned(source, layer, fold, settings)
         directions = {(name, 0): vector for name, vector in learned.items()}
         if fold is not None:
@@ -64,14 +83,14 @@ def run(job: Job) -> None:
 
 
 def _learned(
-    data: ProbedData, layer: int, fold: int | None, settings: dict[str, Any]
+    probes: FoldProbes, layer: int, fold: int | None, settings: dict[str, Any]
 ) -> dict[str, Vector]:
     if settings["vector"]:
         return {"file": normalised(np.array(settings["vector"]["values"]))}
-    training = data.training(layer, fold)
+    training = probes.training(layer, fold)
     return {
         name: normalised(
-            data.probe(name, layer, fold).weights[0]
+            probes.fit(name, layer, fold).weights[0]
             if name in LINEAR
             else mean_difference(training.features, training.labels)
         )
@@ -79,9 +98,9 @@ def _learned(
     }
 
 
-def _flip_lengths(data: ProbedData, layer: int, fold: int) -> dict[str, float]:
+def _flip_lengths(probes: FoldProbes, layer: int, fold: int) -> dict[str, float]:
     """For each start class, the signed distance along the logistic normal that flips belief."""
-    probe, training = data.probe("logistic", layer, fold), data.training(layer, fold)
+    probe, training = probes.fit("logistic", layer, fold), probes.training(layer, fold)
     logits, slope = probe(training.features)[0], float(np.linalg.norm(probe.weights)) or np.inf
     return {
         "wrong": flipping_shift(logits[~training.labels]) / slope,

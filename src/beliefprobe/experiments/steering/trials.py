@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,11 @@ import pandas as pd
 from beliefprobe.core.atomic import write_json, writing
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.steering.directions import Vector
-from beliefprobe.experiments.steering.directions_data import ProbedData
+from beliefprobe.experiments.steering.fold_probes import (
+    FoldProbes,
+    problems_in_subset,
+)
+from beliefprobe.pipeline.probed_data import ProbedData, most_chosen
 
 START_CLASSES = {"wrong": 0, "correct": 1}
 
@@ -52,26 +55,27 @@ def save_no_trials(job: Job, reason: str) -> None:
     write_json(job.folder / "status.json", reason)
 
 
-def save_trials(job: Job, data: ProbedData, by_fold: Mapping[int, FoldEdits]) -> None:
+def save_trials(job: Job, probes: FoldProbes, by_fold: Mapping[int, FoldEdits]) -> None:
+    data = probes.data
     problems = _draw_problems(data, job.settings["problems"], job.settings["seed"])
     arms = list(next(iter(by_fold.values())).edits)
     trials = pd.DataFrame(
-        {"example": example, "fold": data.design.folds[example], "arm": number}
+        {"example": example, "fold": data.split.folds[example], "arm": number}
         for example in problems
         for number, arm in enumerate(arms)
-        if arm.start_class == "all" or START_CLASSES[arm.start_class] == data.design.labels[example]
+        if arm.start_class == "all" or START_CLASSES[arm.start_class] == data.split.labels[example]
     )
-    folds = [by_fold[fold] for fold in data.folds]
+    folds = [by_fold[fold] for fold in data.split.fold_numbers]
     layers = [each.layer for each in folds]
     table = pd.DataFrame(map(vars, arms)).assign(
-        layer=mode(layers), fold_layers=" ".join(map(str, layers))
+        layer=most_chosen(layers), fold_layers=" ".join(map(str, layers))
     )
     gains = np.array([[each.edits[arm].gain for arm in arms] for each in folds])
     table["alpha"] = np.where(table.protocol == "erase", np.nan, gains.mean(0))
     for fold in trials.fold.unique():
         edits = [by_fold[fold].edits[arm] for arm in arms]
         readers = [0 * each.vector if each.reader is None else each.reader for each in edits]
-        arrays = _belief_probes(data, by_fold[fold].layer, fold) | {
+        arrays = _belief_probes(probes, by_fold[fold].layer, fold) | {
             "vectors": np.array([each.vector for each in edits], np.float32),
             "gains": np.array([each.gain for each in edits]),
             "readers": np.array(readers, np.float32),
@@ -86,19 +90,19 @@ def save_trials(job: Job, data: ProbedData, by_fold: Mapping[int, FoldEdits]) ->
 
 def _draw_problems(data: ProbedData, most: int, seed: int) -> list[int]:
     """One sample of each. A fold's problems are neighbours, as they can share a steered prefix."""
-    distinct = data.examples[data.in_subset].drop_duplicates(["prompt", "context"]).index
+    distinct = problems_in_subset(data).drop_duplicates(["prompt", "context"]).index
     drawn = np.random.default_rng(seed).permutation(distinct)[:most]
-    return sorted(drawn, key=lambda example: (data.design.folds[example], example))
+    return sorted(drawn, key=lambda example: (data.split.folds[example], example))
 
 
-def _belief_probes(data: ProbedData, layer: int, fold: int) -> dict[str, np.ndarray]:
+def _belief_probes(probes: FoldProbes, layer: int, fold: int) -> dict[str, np.ndarray]:
     """At the steered layer and at a later one. A probe that cannot be had is NaN."""
-    later = [each for each in data.store.layers if each > layer]
+    later = [each for each in probes.data.store.layers if each > layer]
     layers = [layer, later[len(later) // 2] if later else layer]
-    weights, biases = np.full((2, data.states(layer).shape[1]), np.nan), np.full(2, np.nan)
-    if data.design.status == "ok":
+    weights, biases = np.full((2, probes.states(layer).shape[1]), np.nan), np.full(2, np.nan)
+    if probes.data.split.status == "ok":
         for index, each in enumerate(dict.fromkeys(layers)):
-            probe = data.probe("logistic", each, fold)
+            probe = probes.fit("logistic", each, fold)
             weights[index] = probe.weights[0]
             biases[index] = probe.biases[0] - weights[index] @ probe.centre
     return {"layers": np.array(layers), "weights": weights, "biases": biases}

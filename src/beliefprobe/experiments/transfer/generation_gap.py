@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from beliefprobe.config.paper import PAPER_GRID
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.transfer.stack import Stack
-from beliefprobe.pipeline.probed_data import PLS_5, Readout, counted, tabulate, with_interval
+from beliefprobe.pipeline.probed_data import ProbedData
+from beliefprobe.pipeline.result_rows import count_columns, tabulate, with_interval
 from beliefprobe.probes import pls
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.combined import unpaired_difference
@@ -22,24 +24,27 @@ def run(job: Job) -> None:
 
 def generation_gap(stack: Stack) -> pd.DataFrame:
     """`gap` is each row's AUC less that of the probe that is trained and tested on own answers."""
-    given, own = stack.readouts["given"], stack.readouts["own"]
-    for name, readout in stack.readouts.items():
-        if (status := readout.design.status) != "ok":
-            row = counted(readout.design) | {"method": name, "status": f"{name} answers: {status}"}
+    given, own = stack.datasets["given"], stack.datasets["own"]
+    for name, data in stack.datasets.items():
+        if (status := data.split.status) != "ok":
+            row = count_columns(data.split) | {
+                "method": name,
+                "status": f"{name} answers: {status}",
+            }
             return tabulate([row], COLUMNS)
-    moved = given.scores(pls.score, PLS_5, stack.trained_on("given"), stack.read)[0]
+    moved = given.scores(pls.score, PAPER_GRID, stack.trained_on("given"), stack.read)[0]
     found = {
-        "own": (own.design, own.scores(pls.score, PLS_5)[0]),
-        "given": (given.design, moved[stack.owners == "given"]),
-        "given_to_own": (own.design, moved[stack.owners == "own"]),
+        "own": (own.split, own.scores(pls.score, PAPER_GRID)[0]),
+        "given": (given.split, moved[stack.owners == "given"]),
+        "given_to_own": (own.split, moved[stack.owners == "own"]),
     }
-    if (fewer := _as_few(given, own.design)).status == "ok":
-        found["given_as_few"] = given.design, given.scores(pls.score, PLS_5, fewer)[0]
-    aucs = {method: design.auc(scores) for method, (design, scores) in found.items()}
+    if (fewer := _as_few(given, own.split)).status == "ok":
+        found["given_as_few"] = given.split, given.scores(pls.score, PAPER_GRID, fewer)[0]
+    aucs = {method: split.auc(scores) for method, (split, scores) in found.items()}
     rows = []
-    for method, (design, _) in found.items():
+    for method, (split, _) in found.items():
         interval = aucs[method].interval()
-        rows.append({"method": method} | columns("auc", interval) | counted(design))
+        rows.append({"method": method} | columns("auc", interval) | count_columns(split))
         if method == "given_to_own":
             rows[-1] |= columns("gap", aucs[method].minus(aucs["own"]))
         elif method != "own":
@@ -47,10 +52,10 @@ def generation_gap(stack: Stack) -> pd.DataFrame:
     return tabulate(rows, COLUMNS)
 
 
-def _as_few(given: Readout, own: CVSplit) -> CVSplit:
+def _as_few(given: ProbedData, own: CVSplit) -> CVSplit:
     """With no more labels in each class than the own answers have. Rows are in random order."""
-    correct, wrong = given.design.correct, ~given.design.correct
+    correct, wrong = given.split.correct, ~given.split.correct
     kept = np.where(
         correct, correct.cumsum() <= own.correct.sum(), wrong.cumsum() <= (~own.correct).sum()
     )
-    return given.design.only(kept)
+    return given.split.only(kept)

@@ -14,21 +14,14 @@ import pandas as pd
 from jaxtyping import Float
 from sklearn.linear_model import RidgeCV
 
-from beliefprobe.core.store import NAME, Store
+from beliefprobe.config.paper import PAPER_GRID
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.transfer.names import WORDS
 from beliefprobe.experiments.transfer.scaling import scaling
 from beliefprobe.pipeline.controls import control_probes
-from beliefprobe.pipeline.probed_data import (
-    PLS_5,
-    Readout,
-    Row,
-    counted,
-    read_texts,
-    tabulate,
-    with_interval,
-)
-from beliefprobe.pipeline.subsets import designs, sample_rows
+from beliefprobe.pipeline.probed_data import ProbedData
+from beliefprobe.pipeline.result_rows import Row, count_columns, tabulate, with_interval
+from beliefprobe.pipeline.subsets import sample_rows
 from beliefprobe.probes import pls
 from beliefprobe.probes.base import Probe, Scaler, Setting
 from beliefprobe.probes.cv_split import CVSplit
@@ -49,58 +42,53 @@ def run(job: Job) -> None:
     job.save("scaling", scaling(job))
 
 
-def _shared_rows(job: Job) -> dict[str, Readout]:
+def _shared_rows(job: Job) -> dict[str, ProbedData]:
     """The rows that every model read, in one order. Their labels may differ from model to model."""
-    folders, position = job.inputs["models"], job.settings["primary"]
-    tables = {model: read_texts(folders[model]["examples"]) for model, *_ in job.settings["sizes"]}
-    wholes = {model: designs(table, position)["all"] for model, table in tables.items()}
-    first = next(iter(tables.values()))
+    wholes = {}
+    for model, *_ in job.settings["sizes"]:
+        folders = job.inputs["models"][model]
+        wholes[model] = ProbedData.load(
+            folders["examples"], folders["store"], folders["selection"], job.settings["primary"]
+        )
+    first = next(iter(wholes.values())).examples
     shared, labelled = np.ones(len(first), bool), np.zeros(len(first), bool)
-    places = {model: pd.Index(table.id).get_indexer(first.id) for model, table in tables.items()}
-    for model, rows in places.items():
+    places = {}
+    for model, data in wholes.items():
+        rows = places[model] = pd.Index(data.examples.id).get_indexer(first.id)
         # A row that was skipped as too long can join two groups, and so change their fold.
-        shared &= (rows >= 0) & (wholes[model].folds[rows] == first.fold.to_numpy())
-        labelled |= wholes[model].labelled[rows]
+        shared &= (rows >= 0) & (data.split.folds[rows] == first.fold.to_numpy())
+        labelled |= data.split.labelled[rows]
     kept = sample_rows(first, shared & labelled, job.settings["rows"], job.settings["seed"])
-    return {
-        model: Readout(
-            table,
-            wholes[model],
-            Store(folders[model]["store"] / NAME),
-            position,
-            folders[model]["selection"],
-        ).take(places[model][kept])
-        for model, table in tables.items()
-    }
+    return {model: data.take(places[model][kept]) for model, data in wholes.items()}
 
 
-def model_transfer(readouts: Mapping[str, Readout]) -> dict[str, pd.DataFrame]:
+def model_transfer(by_model: Mapping[str, ProbedData]) -> dict[str, pd.DataFrame]:
     lessons: dict[str, Lessons] = {}
     own: dict[str, FoldedAuc] = {}
-    for model, readout in readouts.items():
-        if readout.design.status == "ok":
-            own[model] = readout.design.auc(readout.scores(pls.score, PLS_5)[0])
+    for model, data in by_model.items():
+        if data.split.status == "ok":
+            own[model] = data.split.auc(data.scores(pls.score, PAPER_GRID)[0])
             lessons[model] = {}
-            for layer, folds in readout.folds_by_layer(readout.design).items():
-                states = readout.read(layer)
-                lessons[model] |= _lessons(pls.score, PLS_5, states, readout.design, folds)
+            for layer, folds in data.folds_by_layer(data.split).items():
+                states = data.states(layer)
+                lessons[model] |= _lessons(pls.score, PAPER_GRID, states, data.split, folds)
     rows: list[Row] = []
     differences: list[Row] = []
-    for model, readout in readouts.items():
+    for model, data in by_model.items():
         # A probe of noise maps onto a random direction, which may meet the target's by luck.
         sources = {
             source: each
             for source, each in lessons.items()
             if source != model and own[source].interval().low > CHANCE
         }
-        itself = {"model": model, "source": model} | counted(readout.design)
+        itself = {"model": model, "source": model} | count_columns(data.split)
         if model not in lessons:
             rows.append(itself)
         elif not sources:
             rows.append(itself | {"status": "no other model's probe beats chance"})
         else:
             rows.append(itself | columns("auc", own[model].interval()))
-            moved, leads = _onto(readout, own[model], sources)
+            moved, leads = _onto(data, own[model], sources)
             rows += [itself | row for row in moved]
             differences += [itself | row for row in leads]
     return {
@@ -110,41 +98,41 @@ def model_transfer(readouts: Mapping[str, Readout]) -> dict[str, pd.DataFrame]:
 
 
 def _lessons(
-    probe: Probe, setting: list[Setting], features: np.ndarray, design: CVSplit, folds: list[int]
+    probe: Probe, setting: list[Setting], features: np.ndarray, split: CVSplit, folds: list[int]
 ) -> Lessons:
     lessons = {}
     for fold in folds:
-        pairs = [(fold, other) for other in np.unique(design.folds).tolist() if other != fold]
-        lessons[fold] = np.fmax.reduce(held_out_scores(probe, setting, features, design, pairs))[0]
+        pairs = [(fold, other) for other in split.fold_numbers if other != fold]
+        lessons[fold] = np.fmax.reduce(held_out_scores(probe, setting, features, split, pairs))[0]
     return lessons
 
 
-def _control_lessons(probe: Probe, grid: list[Setting], features: Any, design: CVSplit) -> Lessons:
+def _control_lessons(probe: Probe, grid: list[Setting], features: Any, split: CVSplit) -> Lessons:
     """Each fold's are at the setting that its training rows chose."""
     lessons: Lessons = {}
-    chosen = validate(probe, grid, features, design).inner.argmax(1)
-    for fold, index in zip(np.unique(design.folds).tolist(), chosen, strict=True):
-        lessons |= _lessons(probe, [grid[index]], features, design, [fold])
+    chosen = validate(probe, grid, features, split).inner.argmax(1)
+    for fold, index in zip(split.fold_numbers, chosen, strict=True):
+        lessons |= _lessons(probe, [grid[index]], features, split, [fold])
     return lessons
 
 
 def _onto(
-    target: Readout, own: FoldedAuc, sources: dict[str, Lessons]
+    target: ProbedData, own: FoldedAuc, sources: dict[str, Lessons]
 ) -> tuple[list[Row], list[Row]]:
     """Gives each source's AUC on the target's states, and its lead over each control."""
-    design, controls = target.design, control_probes(target.examples, target.position)
-    teachers = [*sources.values(), *(_control_lessons(*c, design) for c in controls.values())]
-    scores = np.empty((len(design.folds), len(teachers)))
-    for layer, folds in target.folds_by_layer(design).items():
-        states = target.read(layer)
+    split, controls = target.split, control_probes(target.examples, target.position)
+    teachers = [*sources.values(), *(_control_lessons(*c, split) for c in controls.values())]
+    scores = np.empty((len(split.folds), len(teachers)))
+    for layer, folds in target.folds_by_layer(split).items():
+        states = target.states(layer)
         for fold in folds:
-            test = design.folds == fold
+            test = split.folds == fold
             train = states[~test].astype(np.float64)
             scaler = Scaler.fit_in_place(train)
             taught = np.column_stack([each[fold][~test] for each in teachers])
             ridge = RidgeCV(PENALTIES, alpha_per_target=True).fit(train, taught)
             scores[test] = ridge.predict(scaler.apply(states[test]))
-    aucs = list(map(design.auc, scores.T))
+    aucs = list(map(split.auc, scores.T))
     moved = dict(zip(sources, aucs, strict=False))
     rivals = dict(zip(controls, aucs[len(sources) :], strict=True))
     rows, leads = [], []

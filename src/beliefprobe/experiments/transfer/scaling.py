@@ -8,7 +8,8 @@ import pandas as pd
 
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.transfer.names import SATURATED_FROM
-from beliefprobe.pipeline.probed_data import Row, judged, tabulate, with_interval
+from beliefprobe.pipeline.probed_data import read_fold_layers
+from beliefprobe.pipeline.result_rows import Row, auc_columns, tabulate, with_interval
 from beliefprobe.pipeline.subsets import designs, read_examples
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.combined import unpaired_difference
@@ -24,7 +25,7 @@ COLUMNS = [
 class Sized:
     model: str
     parameters: int
-    design: CVSplit
+    split: CVSplit
     scores: np.ndarray
     depths: np.ndarray
     """For each fold, the share of the model's blocks up to and with the layer that it chose."""
@@ -44,13 +45,13 @@ def by_size(models: list[Sized]) -> pd.DataFrame:
     models = sorted(models, key=lambda each: each.parameters)
     for own in models:
         rows.append({"model": own.model, "parameters": own.parameters})
-        rows[-1] |= judged(own.design, own.scores)
-        if own.design.status != "ok":
+        rows[-1] |= auc_columns(own.split, own.scores)
+        if own.split.status != "ok":
             continue
         depth = Estimate(float(np.median(own.depths)), own.depths.min(), own.depths.max())
         rows[-1] |= columns("depth", depth)
         if smaller := [
-            e for e in models if e.parameters < own.parameters and e.design.status == "ok"
+            e for e in models if e.parameters < own.parameters and e.split.status == "ok"
         ]:
             rival = next((e for e in smaller if e.parameters >= SATURATED_FROM), smaller[0])
             rows[-1] |= {"against": rival.model, "against_parameters": rival.parameters}
@@ -60,19 +61,18 @@ def by_size(models: list[Sized]) -> pd.DataFrame:
 
 def _gain(own: Sized, rival: Sized) -> Estimate:
     """Paired where both have the same rows and labels."""
-    first, second = own.design.auc(own.scores), rival.design.auc(rival.scores)
-    if np.array_equal(own.design.labels, rival.design.labels, equal_nan=True) and np.array_equal(
-        own.design.groups, rival.design.groups
+    first, second = own.split.auc(own.scores), rival.split.auc(rival.scores)
+    if np.array_equal(own.split.labels, rival.split.labels, equal_nan=True) and np.array_equal(
+        own.split.groups, rival.split.groups
     ):
         return first.minus(second)
     return unpaired_difference(first.interval(), second.interval())
 
 
 def _load(folders: dict[str, Path], primary: str, model: str, size: int, layers: int) -> Sized:
-    design = designs(read_examples(folders["examples"]), primary)["all"]
-    if design.status != "ok":
-        return Sized(model, size, design, np.empty(0), np.empty(0))
+    split = designs(read_examples(folders["examples"]), primary)["all"]
+    if split.status != "ok":
+        return Sized(model, size, split, np.empty(0), np.empty(0))
     scores = pd.read_parquet(folders["selection"] / "scores.parquet")["all"].to_numpy()
-    choices = pd.read_parquet(folders["selection"] / "choices.parquet")
-    chosen = choices.layer[(choices.subset == "all") & (choices.position == primary)]
-    return Sized(model, size, design, scores, (chosen.to_numpy() + 1) / layers)
+    chosen = np.array([*read_fold_layers(folders["selection"], "all", primary).values()])
+    return Sized(model, size, split, scores, (chosen + 1) / layers)

@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.data.folds import assign_folds, link_across_sets
-from beliefprobe.pipeline.probed_data import Readout, read_texts
+from beliefprobe.pipeline.probed_data import ProbedData, read_texts
 from beliefprobe.probes.cv_split import CVSplit
 
 Folders = Mapping[str, Path]
 
 
 class Stack:
-    def __init__(self, readouts: Mapping[str, Readout]) -> None:
-        self.readouts = readouts
-        designs = [each.design for each in readouts.values()]
-        self.owners = np.repeat(list(readouts), [len(each.folds) for each in designs])
-        self.design = CVSplit(
-            np.concatenate([each.labels for each in designs]),
-            np.concatenate([each.folds for each in designs]),
-            np.concatenate([each.groups for each in designs]),
+    def __init__(self, datasets: Mapping[str, ProbedData]) -> None:
+        self.datasets = datasets
+        splits = [each.split for each in datasets.values()]
+        self.owners = np.repeat(list(datasets), [len(each.folds) for each in splits])
+        self.split = CVSplit(
+            np.concatenate([each.labels for each in splits]),
+            np.concatenate([each.folds for each in splits]),
+            np.concatenate([each.groups for each in splits]),
         )
 
     @classmethod
@@ -34,18 +34,18 @@ class Stack:
         joined = pd.concat(tables)
         joined["group"] = link_across_sets(joined, joined.index.get_level_values(0).tolist())
         joined["fold"] = assign_folds(joined.group.tolist(), settings["seed"])
-        readouts = {}
+        datasets = {}
         for name, table in tables.items():
-            examples, folders = joined.loc[name], dict(sets[name])
-            if (examples.fold != table.fold).any():
-                # The probe chose its layers with rows that are now tested.
-                del folders["selection"]
-            readouts[name] = Readout.of(folders, positions[name], settings, examples)
-        return cls(readouts)
+            examples, folders = joined.loc[name], sets[name]
+            # With other folds, the probe chose its layers on rows that are now tested.
+            selection = folders["selection"] if (examples.fold == table.fold).all() else None
+            data = ProbedData.load(examples, folders["store"], selection, positions[name])
+            datasets[name] = data.sample(settings["rows"], settings["seed"])
+        return cls(datasets)
 
     def trained_on(self, name: str) -> CVSplit:
-        return self.design.only(self.owners == name)
+        return self.split.only(self.owners == name)
 
     def read(self, layer: int) -> np.ndarray:
-        filled = (each for each in self.readouts.values() if len(each.examples))
-        return np.concatenate([each.read(layer) for each in filled])
+        filled = (each for each in self.datasets.values() if len(each.examples))
+        return np.concatenate([each.states(layer) for each in filled])
