@@ -4,6 +4,7 @@ import planted
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import ttest_ind
 
 from beliefprobe.data.arithmetic import KINDS, problems
 from beliefprobe.data.curation import curate
@@ -66,3 +67,13 @@ def test_rows_that_share_a_prompt_or_a_group_share_a_fold_in_any_order(rows):
 @pytest.mark.parametrize("kind", KINDS)
 def test_generated_problems_are_distinct(kind):
     assert len({each["prompt"] for each in problems(kind, 300, seed=0)}) == 300
+
+
+def test_the_audit_gives_welchs_p_value_and_a_single_pair_is_enough_to_match():
+    rng, correct = np.random.default_rng(0), np.arange(60) < 20
+    lengths = np.where(correct, rng.integers(5, 90, 60), rng.integers(30, 40, 60))
+    table = pd.DataFrame({"label": correct.astype(int), "length": lengths})
+    table = table.assign(prompt="Solve it.", fold=0, topic="a")
+    expected = ttest_ind(lengths[correct], lengths[~correct], equal_var=False).pvalue
+    assert curate(table, ["length"], seed=0)[1].length_p_value[0] == pytest.approx(expected)
+    assert curate(table.iloc[[0, -1]].assign(length=5), ["length"], seed=0)[0].all()

@@ -145,9 +145,9 @@ def test_fit_is_the_share_of_a_state_within_the_subspace(rng):
     axes = np.eye(40)
     centred = principal_subspace(5 * axes[3] + rng.normal(size=(300, 3)) @ axes[:3])
     states = np.array([axes[0], axes[3], axes[9], axes[1] + axes[9]])
-    assert centred.uncentred().fit(states) == pytest.approx([1, 1, 0, 0.5])
-    assert centred.fit(centred.origin + states) == pytest.approx([1, 0, 0, 0.5])
-    random = random_subspace(10, 40, rng).fit(rng.normal(size=(500, 40)))
+    assert centred.uncentred().share_of(states) == pytest.approx([1, 1, 0, 0.5])
+    assert centred.share_of(centred.origin + states) == pytest.approx([1, 0, 0, 0.5])
+    random = random_subspace(10, 40, rng).share_of(rng.normal(size=(500, 40)))
     assert random.mean() == pytest.approx(0.25, abs=0.02)
 
 

@@ -16,6 +16,8 @@ Grid = dict[str, list[Any]]
 
 @dataclass(frozen=True)
 class ProbeKind:
+    """A built-in probe: its module, its default grid, and what its jobs need."""
+
     module: str
     grid: Grid = field(default_factory=dict)
     paper: dict[str, Any] = field(default_factory=dict)
@@ -97,6 +99,7 @@ class ProbeSettings(Settings):
 
 
 def kind_of(name: str, settings: ProbeSettings) -> ProbeKind:
+    """Returns the kind of a built-in probe, or that of a user's own classifier."""
     return USERS_PROBE if settings.estimator else PROBES[name]
 
 
@@ -117,22 +120,22 @@ def gather_grid(name: str, given: Any) -> Any:
 
 
 def full_grid(name: str, settings: ProbeSettings) -> Grid:
-    """The user's values over the preset's, over the default grid."""
+    """Returns the user's values over the preset's, over the default grid."""
     if settings.estimator:
         return settings.grid
     kind = PROBES[name]
     if settings.gpu and not kind.gpu:
         raise ValueError(f"{name}.gpu: this probe runs on the CPU.")
     paper = {key: [value] for key, value in kind.paper.items()} if settings.preset else {}
-    own = {
+    given = {
         key: [_checked(f"{name}.{key}", value, kind.grid[key]) for value in values]
         for key, values in settings.grid.items()
     }
-    return kind.grid | paper | own
+    return kind.grid | paper | given
 
 
 def _checked(key: str, value: Any, defaults: list[Any]) -> Any:
-    words = [each for each in defaults if isinstance(each, str)]
+    words = [default for default in defaults if isinstance(default, str)]
     whole = isinstance(defaults[-1], int)
     if value in words:
         return value

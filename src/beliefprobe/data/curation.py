@@ -16,14 +16,14 @@ FORMAT_CUES = {
     ),
     "recall": r"^\s*(?:what (?:is|are)|who (?:is|was)|define|state|name)\b[^\d=$]{0,60}$",
 }
-REPEATS_OF_A_TEMPLATE = 10
+MIN_TEMPLATE_REPEATS = 10
 # A format that most rows have is the task itself, and singles out nothing.
-MAX_WITH_A_CUE = 0.5
+MAX_CUED_SHARE = 0.5
 AUC_TOLERANCE, DISTRIBUTION_TOLERANCE = 0.02, 0.08
 
 
 def curate(rows: pd.DataFrame, lengths: Sequence[str], seed: int) -> tuple[pd.Series, pd.DataFrame]:
-    """Which rows stay, and what each step left.
+    """Returns which rows stay, and an audit of what each step left.
 
     `rows` has `prompt`, `label`, `topic`, `fold` and the `lengths` columns, of which the audit
     describes the last. Classes are balanced within each fold: a match across folds would leave
@@ -32,7 +32,7 @@ def curate(rows: pd.DataFrame, lengths: Sequence[str], seed: int) -> tuple[pd.Se
     kept = rows[rows.label.notna()].sample(frac=1, random_state=seed)
     steps = {"labelled": kept}
     for name, cued in _format_cues(kept.prompt).items():
-        if cued.mean() <= MAX_WITH_A_CUE:
+        if cued.mean() <= MAX_CUED_SHARE:
             kept = kept[~cued[kept.index]]
         steps[name] = kept
     steps["topic balance"] = _balance(kept, [])
@@ -46,7 +46,7 @@ def _format_cues(prompts: pd.Series) -> dict[str, pd.Series]:
     cues = {name: prompts.str.contains(f"(?is){cue}") for name, cue in FORMAT_CUES.items()}
     templates = prompts.str.replace(r"\d+(?:[.,]\d+)*", "#", regex=True)
     repeats = prompts.groupby(templates).transform("nunique")
-    return cues | {"repeated template": repeats >= REPEATS_OF_A_TEMPLATE}
+    return cues | {"repeated template": repeats >= MIN_TEMPLATE_REPEATS}
 
 
 def _balance(rows: pd.DataFrame, strata: list[pd.Series]) -> pd.DataFrame:

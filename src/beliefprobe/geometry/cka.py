@@ -12,24 +12,29 @@ DRAWS = 12
 
 
 def cka(grams: Grams, rows: Rows, other_rows: Rows) -> Float[np.ndarray, "estimator layer layer"]:
-    """Each layer's `rows` against each layer's `other_rows`, paired in order.
+    """Computes linear CKA (Kornblith et al., 2019) between every two layers.
+
+    Each layer's `rows` are paired in order with each layer's `other_rows`.
 
     It is NaN at a layer that does not vary.
     """
-    first, second = (grams.take(each, 1).take(each, 2) for each in (rows, other_rows))
-    found = []
+    first, second = (grams.take(side, 1).take(side, 2) for side in (rows, other_rows))
+    alignments = []
     for estimator in ESTIMATORS:
         # In place: centring for one estimator changes nothing that the next does not remove.
-        flat = [_centre(each, estimator == "debiased") for each in (first, second)]
-        norms = np.outer(*(np.sqrt(np.vecdot(each, each)) for each in flat))
-        found.append(flat[0] @ flat[1].T / np.where(norms > 0, norms, np.nan))
-    return np.array(found)
+        flat = [_centre(side, estimator == "debiased") for side in (first, second)]
+        norms = np.outer(*(np.sqrt(np.vecdot(side, side)) for side in flat))
+        alignments.append(flat[0] @ flat[1].T / np.where(norms > 0, norms, np.nan))
+    return np.array(alignments)
 
 
 def between_classes(
     grams: Grams, labels: Bool[np.ndarray, " row"], rng: np.random.Generator
 ) -> tuple[Estimate, Estimate]:
-    """Over random pairings of two classes of one size; then the null, with labels shuffled."""
+    """Estimates CKA between two classes of one size, then its null with labels shuffled.
+
+    The classes' rows have no natural pairing, so they are paired at random.
+    """
 
     def paired(classes: np.ndarray) -> np.ndarray:
         return cka(grams, np.flatnonzero(classes), rng.permutation(np.flatnonzero(~classes)))
@@ -45,10 +50,10 @@ def _centre(grams: Grams, debiased: bool) -> Float[np.ndarray, "layer entry"]:
     diagonal = flat[:, :: size + 1]
     if debiased:
         diagonal[:] = 0
-    pulls = grams @ np.full(size, 1 / (size - 2 * debiased), grams.dtype)
-    pulls -= pulls.sum(1, keepdims=True) / (2 * (size - debiased))
-    grams -= pulls[:, :, None]
-    grams -= pulls[:, None, :]
+    row_means = grams @ np.full(size, 1 / (size - 2 * debiased), grams.dtype)
+    row_means -= row_means.sum(1, keepdims=True) / (2 * (size - debiased))
+    grams -= row_means[:, :, None]
+    grams -= row_means[:, None, :]
     if debiased:
         diagonal[:] = 0
     return flat

@@ -9,11 +9,12 @@ Labels = Bool[np.ndarray, " row"]
 
 
 def centroids(points: Points, labels: Labels) -> Float[np.ndarray, "2 feature"]:
-    """Of the wrong rows, then of the correct ones."""
+    """Returns the mean of the wrong rows, then that of the correct ones."""
     return np.array([points[labels == side].mean(0, dtype=np.float64) for side in (0, 1)])
 
 
 def along_mean_difference(train: Points, labels: Labels, test: Points) -> np.ndarray:
+    """Scores test rows along the training classes' mean difference, from its midpoint."""
     wrong, correct = centroids(train, labels)
     return (test - (wrong + correct) / 2) @ (correct - wrong)
 
@@ -22,7 +23,7 @@ def cosines(
     first: Float[np.ndarray, "*batch one feature"],
     second: Float[np.ndarray, "*batch other feature"],
 ) -> Float[np.ndarray, "*batch one other"]:
-    """Zero for a vector of no length."""
+    """Computes the cosine of every pair of vectors. It is zero for a vector of no length."""
     return _unit(first) @ _unit(second).swapaxes(-1, -2)
 
 

@@ -10,7 +10,7 @@ ROUNDING = 1e-9
 
 
 def gram_of(points: Points) -> Square:
-    """Of the centred points; all zero where they differ by rounding alone."""
+    """Computes the centred points' Gram matrix: all zero if they differ by rounding alone."""
     mean = points.mean(0, dtype=np.float64)
     centred = points - mean
     gram = centred @ centred.T
@@ -18,6 +18,7 @@ def gram_of(points: Points) -> Square:
 
 
 def squared_distances(gram: Square) -> Square:
+    """Computes the squared Euclidean distance between every two points."""
     norms = gram.diagonal()
     return np.maximum(norms[:, None] + norms - 2 * gram, 0)
 
@@ -30,7 +31,7 @@ def without_repeats(gram: Square) -> Square:
 
 
 def random_rotation(rows: int, rng: np.random.Generator) -> Square:
-    """Mixes the rows, and keeps their mean and covariance exactly."""
+    """Draws a rotation that mixes the rows, and keeps their mean and covariance exactly."""
     frames = rng.standard_normal((2, rows, rows))
     frames[:, :, 0] = 1
     axes, triangles = np.linalg.qr(frames)
@@ -39,7 +40,7 @@ def random_rotation(rows: int, rng: np.random.Generator) -> Square:
 
 
 def gaussian_twin(gram: Square, rotation: Square) -> Square:
-    """A Gaussian sample of the same size and the same sample covariance.
+    """Returns the Gram matrix of a Gaussian sample of the same size and sample covariance.
 
     A fresh draw from that covariance would add its own sampling error, and so seem to have fewer
     dimensions than Gaussian data do.
@@ -50,9 +51,10 @@ def gaussian_twin(gram: Square, rotation: Square) -> Square:
 def nearest(
     squared: Square, count: int
 ) -> tuple[Int[np.ndarray, "row count"], Float[np.ndarray, "row count"]]:
-    """Each point's nearest others and their distances, the closest first."""
+    """Finds each point's nearest others and their distances, the closest first."""
     others = squared.copy()
     np.fill_diagonal(others, np.inf)
-    found = others.argpartition(count - 1)[:, :count]
-    found = np.take_along_axis(found, np.take_along_axis(others, found, 1).argsort(), 1)
-    return found, np.sqrt(np.take_along_axis(others, found, 1))
+    neighbours = others.argpartition(count - 1)[:, :count]
+    order = np.take_along_axis(others, neighbours, 1).argsort()
+    neighbours = np.take_along_axis(neighbours, order, 1)
+    return neighbours, np.sqrt(np.take_along_axis(others, neighbours, 1))

@@ -11,14 +11,17 @@ BLOCKS = 10
 
 
 def intrinsic_dimension(gram: Square, rng: np.random.Generator) -> Estimate:
-    """Of distinct points. They share neighbours, so the interval leaves out blocks of them."""
+    """Estimates the dimension of distinct points by Levina and Bickel's (2004) method.
+
+    Points share neighbours, so the interval leaves out blocks of them.
+    """
     # Three times as many as needed, so that enough remain when a block is left out.
-    found, distances = nearest(squared_distances(gram), min(3 * NEIGHBOURS, len(gram) - 1))
+    neighbours, distances = nearest(squared_distances(gram), min(3 * NEIGHBOURS, len(gram) - 1))
     blocks = rng.permutation(len(gram)) % BLOCKS
-    replicates = [
-        _estimate(np.sort(np.where(blocks[found] == block, np.inf, distances))[blocks != block])
-        for block in range(BLOCKS)
-    ]
+    replicates = []
+    for block in range(BLOCKS):
+        to_other_blocks = np.where(blocks[neighbours] == block, np.inf, distances)
+        replicates.append(_estimate(np.sort(to_other_blocks[blocks != block])))
     return jackknife(_estimate(distances), replicates)
 
 

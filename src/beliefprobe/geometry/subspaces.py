@@ -11,28 +11,31 @@ from beliefprobe.geometry.spectrum import components_needed
 
 @dataclass(frozen=True)
 class Subspace:
+    """An affine subspace. With no origin, it passes through zero."""
+
     axes: Float[np.ndarray, "axis feature"]
     """Orthonormal, the most important first."""
     origin: Float[np.ndarray, " feature"] | None = None
 
     def leading(self, rank: int) -> "Subspace":
+        """Keeps the first `rank` axes."""
         return Subspace(self.axes[:rank], self.origin)
 
-    def fit(self, states: Points) -> Float[np.ndarray, " row"]:
-        """|projection|² / |state|², from the origin."""
+    def share_of(self, states: Points) -> Float[np.ndarray, " row"]:
+        """Computes the share of each state's squared length, from the origin, that lies within."""
         moved = states if self.origin is None else states - self.origin
         inside, whole = moved @ self.axes.T, np.vecdot(moved, moved)
         return np.vecdot(inside, inside) / np.where(whole > 0, whole, np.nan)
 
     def uncentred(self) -> "Subspace":
-        """The least subspace through zero that holds this one: the mean's direction comes first."""
+        """Returns the least subspace through zero that holds this one, the mean's axis first."""
         if self.origin is None or not self.origin.any():
             return Subspace(self.axes)
         return Subspace(np.linalg.qr(np.vstack([self.origin, self.axes]).T)[0].T)
 
 
 def principal_subspace(points: Points) -> Subspace:
-    """About the mean, with the components that hold 90% of the variance."""
+    """Fits the subspace about the mean whose components hold 90% of the variance."""
     mean = points.mean(0, dtype=np.float64).astype(points.dtype)
     variances, mixes = np.linalg.eigh(gram_of(points))
     variances, mixes = variances[::-1].clip(0), mixes[:, ::-1]
@@ -42,5 +45,5 @@ def principal_subspace(points: Points) -> Subspace:
 
 
 def random_subspace(rank: int, width: int, rng: np.random.Generator) -> Subspace:
-    """The null, which holds about rank / width of any state."""
+    """Draws the null, a subspace that holds about rank / width of any state."""
     return Subspace(np.linalg.qr(rng.standard_normal((width, rank), np.float32))[0].T)

@@ -14,6 +14,8 @@ View = tuple[str, str]
 
 @dataclass(frozen=True)
 class Fit:
+    """One layer's nested cross-validation, for one subset and position."""
+
     present: np.ndarray
     """Which rows have this position."""
     validated: Validated | None
@@ -21,19 +23,17 @@ class Fit:
 
 
 def save_fits(folder: Path, layer: int, fits: dict[View, Fit]) -> None:
-    arrays = {
-        "/".join([*view, name]): array
-        for view, fit in fits.items()
-        for name, array in {
-            "present": fit.present,
-            **getattr(fit.validated, "__dict__", {}),
-        }.items()
-    }
+    """Writes a layer's fits as one file of arrays."""
+    arrays = {}
+    for (subset, position), fit in fits.items():
+        parts = {"present": fit.present} | (vars(fit.validated) if fit.validated else {})
+        arrays |= {f"{subset}/{position}/{name}": array for name, array in parts.items()}
     with writing(folder / f"{layer}.npz") as draft:
         np.savez(draft, allow_pickle=False, **arrays)
 
 
 def load_fits(folder: Path, layer: int) -> dict[View, Fit]:
+    """Reads the file that `save_fits` wrote."""
     views: dict[View, dict[str, np.ndarray]] = {}
     with np.load(folder / f"{layer}.npz") as arrays:
         for key, array in arrays.items():

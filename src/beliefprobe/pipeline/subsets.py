@@ -8,25 +8,27 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from beliefprobe.probes.cv_split import CVSplit
+from beliefprobe.stats.intervals import columns
 
 CUT_OFF_AS_WRONG = "cut_off_as_wrong"
 COLUMNS = ["label", "fold", "group", "cut_off", "curated", "response_length"]
 
 
 def lengths_read(primary: str) -> list[str]:
-    """The lengths that a probe at the primary position could see."""
+    """Names the length columns that a probe at the primary position could see."""
     return ["prompt_length", *(["response_length"] if primary == "response_end" else [])]
 
 
 def read_examples(folder: Path, *more: str) -> pd.DataFrame:
+    """Reads the columns that define the subsets, and those of `more` that the table has."""
     path = folder / "examples.parquet"
     present = pq.read_schema(path).names
-    return pd.read_parquet(
-        path, columns=[c for c in dict.fromkeys([*COLUMNS, *more]) if c in present]
-    )
+    wanted = dict.fromkeys([*COLUMNS, *more])
+    return pd.read_parquet(path, columns=[name for name in wanted if name in present])
 
 
 def designs(examples: pd.DataFrame, primary: str) -> dict[str, CVSplit]:
+    """Builds each subset's split over all rows. A row outside a subset has no label there."""
     labels = examples.label.to_numpy(float, na_value=np.nan)
     folds, groups = examples.fold.to_numpy(), pd.factorize(examples.group, sort=True)[0]
     subsets = {"all": CVSplit(labels, folds, groups)}
@@ -40,22 +42,26 @@ def designs(examples: pd.DataFrame, primary: str) -> dict[str, CVSplit]:
 
 
 def sample_rows(examples: pd.DataFrame, eligible: np.ndarray, limit: int, seed: int) -> np.ndarray:
-    """In an order that keeps a prompt's answers together; a smaller sample starts a larger one."""
+    """Draws up to `limit` eligible rows, in an order that keeps a prompt's answers together.
+
+    A smaller sample is the start of a larger one.
+    """
     # By group too, as one instruction may be the prompt of many different contexts.
     prompts = examples.groupby(["prompt", "group"], sort=False).ngroup().to_numpy()
-    order = np.random.default_rng(seed).random(len(prompts))[prompts].argsort(stable=True)
+    prompt_keys = np.random.default_rng(seed).random(len(prompts))
+    order = prompt_keys[prompts].argsort(stable=True)
     return order[eligible[order]][:limit]
 
 
 def measure(split: CVSplit, scores: np.ndarray | None) -> dict[str, Any]:
-    """A table's columns for one method; without figures where the split's status is not ok."""
-    figures = dict.fromkeys(["auc", "auc_low", "auc_high", "balanced_accuracy"], np.nan)
+    """Returns a table's columns for one method. Without `scores`, the estimates are NaN."""
+    estimates = dict.fromkeys(["auc", "auc_low", "auc_high", "balanced_accuracy"], np.nan)
     if scores is not None:
-        interval = split.auc(scores).interval()
-        figures = dict(zip(figures, [*interval, split.balanced_accuracy(scores)], strict=True))
+        estimates |= columns("auc", split.auc(scores).interval())
+        estimates["balanced_accuracy"] = split.balanced_accuracy(scores)
     rows = int(split.labelled.sum())
     rate = split.correct.sum() / rows if rows else np.nan
-    return figures | {"positive_rate": rate, "n": rows, "status": split.status}
+    return estimates | {"positive_rate": rate, "n": rows, "status": split.status}
 
 
 def by_source(examples: pd.DataFrame, split: CVSplit, scores: np.ndarray) -> pd.DataFrame:
@@ -64,6 +70,6 @@ def by_source(examples: pd.DataFrame, split: CVSplit, scores: np.ndarray) -> pd.
     table = []
     for source, rows in sources.items():
         within = split.take(np.asarray(rows))
-        figures = measure(within, scores[rows] if within.status == "ok" else None)
-        table.append({"source": source} | figures)
+        estimates = measure(within, scores[rows] if within.status == "ok" else None)
+        table.append({"source": source} | estimates)
     return pd.DataFrame(table, columns=["source", *measure(split, None)])

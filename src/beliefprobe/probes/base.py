@@ -14,6 +14,8 @@ Scores = Float[np.ndarray, "setting row"]
 
 @dataclass(frozen=True)
 class Training:
+    """The rows that a probe is fitted on, and what the fit may use."""
+
     features: Any
     """(row, feature); a copy that the probe may overwrite."""
     labels: Bool[np.ndarray, " row"]
@@ -28,11 +30,12 @@ Probe = Callable[[Training, Any, Sequence[Setting]], Scores]
 
 
 def settings_of(grid: dict[str, list[Any]]) -> list[Setting]:
+    """Lists every combination of a grid's values."""
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
 def paths_along(key: str, settings: Sequence[Setting]) -> Iterator[list[int]]:
-    """Runs of settings that differ only in `key`, rising in it, so that one fit can lead on."""
+    """Groups settings that differ only in `key`, rising in it, so that fits can warm-start."""
     runs: dict[tuple, list[int]] = {}
     for index in sorted(range(len(settings)), key=lambda index: settings[index][key]):
         others = tuple(value for name, value in settings[index].items() if name != key)
@@ -42,11 +45,14 @@ def paths_along(key: str, settings: Sequence[Setting]) -> Iterator[list[int]]:
 
 @dataclass(frozen=True)
 class Scaler:
+    """Each feature's mean and standard deviation in the training rows."""
+
     mean: Float[np.ndarray, " feature"]
     scale: Float[np.ndarray, " feature"]
 
     @classmethod
     def fit_in_place(cls, features: Float[np.ndarray, "row feature"]) -> "Scaler":
+        """Standardises `features` in place, and returns the scaler that does the same."""
         mean = features.mean(0, dtype=np.float64).astype(features.dtype)
         features -= mean
         deviation = np.sqrt(np.einsum("rf,rf->f", features, features) / len(features))
@@ -57,10 +63,11 @@ class Scaler:
         return cls(mean, scale)
 
     def apply(self, features: np.ndarray) -> np.ndarray:
+        """Returns a standardised copy of other rows."""
         return (features - self.mean) / self.scale
 
     def to_raw(self, weights: np.ndarray, biases: np.ndarray) -> "Linear":
-        """The same functions, of raw activations in place of standardised ones."""
+        """Converts linear functions of standardised activations to ones of raw activations."""
         return Linear(weights / self.scale, biases, self.mean)
 
 
@@ -78,4 +85,5 @@ class Linear:
 
 
 def scoring(fit: Callable[[Training, Sequence[Setting]], Linear]) -> Probe:
+    """Turns a function that fits a linear model into a probe."""
     return lambda training, test, settings: fit(training, settings)(test)

@@ -9,13 +9,16 @@ from beliefprobe.probes.pls_space import fit_pls
 
 
 def fit(training: Training, settings: Sequence[Setting]) -> Linear:
+    """Fits the nearest-centroid rule for each `k`, as a linear function of raw activations."""
     scaler = Scaler.fit_in_place(training.features)
-    sizes = np.array([each["k"] for each in settings])
+    sizes = np.array([setting["k"] for setting in settings])
     pls = fit_pls(training.features, training.labels, sizes.max())
     right = pls.coordinates[:, training.labels].mean(1)
     wrong = pls.coordinates[:, ~training.labels].mean(1)
     used = np.arange(len(right)) < sizes[:, None]
-    return scaler.to_raw(2 * (used * (right - wrong)) @ pls.rotations, used @ (wrong**2 - right**2))
+    # |x - wrong|² - |x - right|² is linear in x.
+    weights = 2 * (used * (right - wrong)) @ pls.rotations
+    return scaler.to_raw(weights, used @ (wrong**2 - right**2))
 
 
 score = scoring(fit)

@@ -16,15 +16,19 @@ MIN_FOLDS = 3
 
 @dataclass(frozen=True)
 class CVSplit:
+    """Each row's label, cross-validation fold and group."""
+
     labels: Float[np.ndarray, " row"]
     """1 is correct and 0 wrong. A row with NaN is scored, but neither trained nor judged on."""
     folds: Int[np.ndarray, " row"]
     groups: Int[np.ndarray, " row"]
 
     def only(self, rows: Bool[np.ndarray, " row"]) -> "CVSplit":
+        """Removes the labels of all other rows, which keep their places."""
         return replace(self, labels=np.where(rows, self.labels, np.nan))
 
     def take(self, rows: np.ndarray) -> "CVSplit":
+        """Keeps these rows, given as places or as a mask."""
         return CVSplit(self.labels[rows], self.folds[rows], self.groups[rows])
 
     def shuffled(self, seed: int | Sequence[int], strata: np.ndarray | None = None) -> "CVSplit":
@@ -47,23 +51,27 @@ class CVSplit:
 
     @cached_property
     def labelled(self) -> Bool[np.ndarray, " row"]:
+        """Marks the rows that have a label."""
         return ~np.isnan(self.labels)
 
     @cached_property
     def correct(self) -> Bool[np.ndarray, " row"]:
+        """Marks the rows that are labelled correct."""
         return self.labels == 1
 
     @cached_property
     def judged_folds(self) -> list[int]:
-        """The folds that have an AUC."""
+        """Lists the folds that hold both classes, and so have an AUC."""
         return np.intersect1d(self.folds[self.correct], self.folds[self.labels == 0]).tolist()
 
     @cached_property
     def judged(self) -> Bool[np.ndarray, " row"]:
+        """Marks the labelled rows of the folds that have an AUC."""
         return self.labelled & np.isin(self.folds, self.judged_folds)
 
     @property
     def status(self) -> str:
+        """Returns "ok", or the reason why these rows allow no estimate."""
         right, wrong = int(self.correct.sum()), int((self.labels == 0).sum())
         if not right + wrong:
             return "no labelled rows"
@@ -76,13 +84,15 @@ class CVSplit:
         return "ok"
 
     def auc(self, scores: Float[np.ndarray, " row"]) -> FoldedAuc:
+        """Computes the mean AUC of held-out scores over the judged folds."""
         rows = self.judged
         return FoldedAuc.of(scores[rows], self.correct[rows], self.folds[rows], self.groups[rows])
 
     def balanced_accuracy(self, scores: Float[np.ndarray, " row"]) -> float:
-        """Of the rule that a positive score means correct."""
+        """Computes the balanced accuracy of the rule that a positive score means correct."""
         hits = (scores > 0) == self.correct
-        return float(np.mean([hits[self.judged & (self.labels == side)].mean() for side in (0, 1)]))
+        recalls = [hits[self.judged & (self.labels == label)].mean() for label in (0, 1)]
+        return float(np.mean(recalls))
 
 
 def rank_in_class(correct: Bool[np.ndarray, " row"]) -> Int[np.ndarray, " row"]:

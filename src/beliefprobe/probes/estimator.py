@@ -11,6 +11,7 @@ from beliefprobe.probes.base import Scaler, Scores, Setting, Training
 
 
 def build(target: str, setting: Setting, seed: int) -> Any:
+    """Builds the classifier that `target` names, and checks that it can fit and score."""
     factory = plugins.load(target)
     try:
         estimator = factory(**setting)
@@ -25,6 +26,7 @@ def build(target: str, setting: Setting, seed: int) -> Any:
 
 
 def score(target: str, training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
+    """Fits the user's classifier at each setting, and scores the test rows."""
     test = Scaler.fit_in_place(training.features).apply(test)
     scores = np.empty((len(settings), len(test)))
     for index, setting in enumerate(settings):

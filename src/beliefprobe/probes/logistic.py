@@ -9,6 +9,7 @@ from beliefprobe.probes.newton import minimise, smaller_space
 
 
 def fit(training: Training, settings: Sequence[Setting]) -> Linear:
+    """Fits logistic regression for each `C`, as a linear function of raw activations."""
     scaler = Scaler.fit_in_place(training.features)
     space = smaller_space(training.features)
     solutions = np.empty((len(settings), space.size))

@@ -15,6 +15,7 @@ VALIDATION_SHARE = 0.2
 
 
 def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
+    """Trains a network for each setting, and scores the test rows at its best epoch."""
     device = "cuda" if training.gpu and usable_gpus() else "cpu"
     torch.set_num_threads(training.threads)
     test = Scaler.fit_in_place(training.features).apply(test)
@@ -25,12 +26,15 @@ def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> 
     held = torch.from_numpy(validation_rows(training.groups, training.seed))
     fitting, validation = (features[~held], labels[~held]), (features[held], labels[held])
     return np.stack(
-        [_train(fitting, validation, queries, each, training.seed) for each in settings]
+        [_train(fitting, validation, queries, setting, training.seed) for setting in settings]
     )
 
 
 def validation_rows(groups: np.ndarray, seed: int) -> np.ndarray:
-    """Whole groups where there are several, or near-duplicates would hide overfitting."""
+    """Marks the rows for early stopping.
+
+    They are whole groups where there are several, or near-duplicates would hide overfitting.
+    """
     units = groups if len(np.unique(groups)) > 1 else np.arange(len(groups))
     order = np.random.default_rng(seed).permutation(np.unique(units))
     return np.isin(units, order[: max(1, int(VALIDATION_SHARE * len(order)))])
@@ -53,11 +57,14 @@ def _train(
         return torch.empty(shape).uniform_(-bound, bound, generator=generator).to(features.device)
 
     weights, bias = drawn(width, units, width), drawn(width, units).requires_grad_()
-    readout, offset = drawn(units, units).requires_grad_(), drawn(units, 1).requires_grad_()
-    optimiser = torch.optim.Adam([weights, bias, readout, offset], setting["rate"], fused=True)
+    output_weights = drawn(units, units).requires_grad_()
+    output_bias = drawn(units, 1).requires_grad_()
+    optimiser = torch.optim.Adam(
+        [weights, bias, output_weights, output_bias], setting["rate"], fused=True
+    )
 
     def rest(hidden: Tensor) -> Tensor:
-        return (hidden + bias).relu() @ readout + offset
+        return (hidden + bias).relu() @ output_weights + output_bias
 
     def logits(rows: Tensor) -> Tensor:
         return rest(_product(rows, weights)).detach()

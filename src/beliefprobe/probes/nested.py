@@ -15,6 +15,8 @@ from beliefprobe.stats.auc import auc
 
 @dataclass(frozen=True)
 class Validated:
+    """One probe's nested cross-validation on one set of features."""
+
     inner: Float[np.ndarray, "fold setting"]
     """The mean AUC over the other folds, from fits that never saw this one."""
     outer: Float[np.ndarray, "fold setting"]
@@ -25,6 +27,8 @@ class Validated:
 
 @dataclass(frozen=True)
 class Selected:
+    """Each fold's choice of candidate and setting, and the held-out scores that they give."""
+
     candidates: Int[np.ndarray, " fold"]
     settings: Int[np.ndarray, " fold"]
     scores: Float[np.ndarray, " row"]
@@ -38,7 +42,7 @@ def held_out_scores(
     held_out: Sequence[Sequence[int]],
     **options: Any,
 ) -> list[Scores]:
-    """For each set of folds, its rows' scores from a fit on the labelled rest; NaN elsewhere."""
+    """Scores each set of folds with a fit on the labelled rest. Other rows are NaN."""
 
     def fit(folds: Sequence[int]) -> Scores:
         test = np.isin(split.folds, folds)
@@ -54,7 +58,7 @@ def held_out_scores(
 def validate(
     probe: Probe, settings: Sequence[Setting], features: Any, split: CVSplit, **options: Any
 ) -> Validated:
-    """The split's status must be ok.
+    """Cross-validates a probe, choosing each fold's setting without it. The split must be ok.
 
     The inner folds are the other outer ones, so the fit without folds i and j serves both i and j:
     five folds take 15 fits in place of 25.
@@ -67,28 +71,29 @@ def validate(
     rows_of = {fold: split.labelled & (split.folds == fold) for fold in judged}
 
     def aucs(scores: Scores, fold: int) -> list[float]:
-        return [auc(each, split.correct[rows_of[fold]]) for each in scores[:, rows_of[fold]]]
+        rows = rows_of[fold]
+        return [auc(setting_scores, split.correct[rows]) for setting_scores in scores[:, rows]]
 
     inner, outer = np.full((2, len(folds), len(settings)), np.nan)
     scores = np.empty(len(split.folds))
     for index, fold in enumerate(folds):
         others = {other: without[frozenset({fold, other})] for other in judged if other != fold}
-        inner[index] = np.mean([aucs(each, other) for other, each in others.items()], axis=0)
-        best, own = inner[index].argmax(), without[frozenset({fold})]
-        unseen = np.concatenate([each[best, rows_of[other]] for other, each in others.items()])
+        inner[index] = np.mean([aucs(others[other], other) for other in others], axis=0)
+        best, tested = inner[index].argmax(), without[frozenset({fold})]
+        unseen = np.concatenate([others[other][best, rows_of[other]] for other in others])
         correct = np.concatenate([split.correct[rows_of[other]] for other in others])
         # Midway between the classes, so that a rare class is not given up.
         threshold = (np.median(unseen[correct]) + np.median(unseen[~correct])) / 2
-        scores[split.folds == fold] = own[best, split.folds == fold] - threshold
+        scores[split.folds == fold] = tested[best, split.folds == fold] - threshold
         if fold in judged:
-            outer[index] = aucs(own, fold)
+            outer[index] = aucs(tested, fold)
     return Validated(inner, outer, scores)
 
 
 def select(candidates: Sequence[Validated], split: CVSplit) -> Selected:
-    """For each fold, the candidate (such as a layer) and the setting with the best inner AUC."""
-    chosen = np.argmax([each.inner.max(1) for each in candidates], axis=0)
-    settings = np.array([candidates[c].inner[fold].argmax() for fold, c in enumerate(chosen)])
+    """Chooses each fold's candidate (such as a layer) and setting by the best inner AUC."""
+    chosen = np.argmax([candidate.inner.max(1) for candidate in candidates], axis=0)
+    settings = np.array([candidates[best].inner[fold].argmax() for fold, best in enumerate(chosen)])
     fold_of_row = np.unique(split.folds, return_inverse=True)[1]
-    scores = np.stack([each.scores for each in candidates])
+    scores = np.stack([candidate.scores for candidate in candidates])
     return Selected(chosen, settings, scores[chosen[fold_of_row], np.arange(len(fold_of_row))])

@@ -19,9 +19,9 @@ def _solve(lower: NDArray, vector: Vector) -> Vector:
 
 
 class FeatureSpace:
-    """Coefficients are the weights, then the intercept."""
+    """The problem among features: its coefficients are the weights, then the intercept."""
 
-    SIZE_FOR_EACH_STEP = 30
+    SIZE_PER_STEP = 30
     """A new factor costs about as much as size / this many steps."""
 
     def __init__(self, features: NDArray) -> None:
@@ -29,6 +29,7 @@ class FeatureSpace:
         self.age = self.size
 
     def factor(self, curvature: Vector, penalty: float) -> None:
+        """Factors the Hessian at these row curvatures."""
         roots = np.sqrt(curvature).astype(self.features.dtype)
         scaled = np.empty((len(roots), self.size), self.features.dtype)
         np.multiply(self.features, roots[:, None], out=scaled[:, :-1])
@@ -42,24 +43,31 @@ class FeatureSpace:
         self.lower = np.linalg.cholesky(hessian + np.diag(np.maximum(ridge, floor)))
 
     def step(self, residuals: Vector, coefficients: Vector) -> Vector:
+        """Returns Newton's step under the last factored Hessian."""
         pull = residuals.astype(self.features.dtype) @ self.features
         descent = np.append(pull - self.penalty * coefficients[:-1], residuals.sum())
         return _solve(self.lower, descent)
 
     def logits(self, coefficients: Vector) -> Vector:
+        """Returns the training rows' logits."""
         return self.features @ coefficients[:-1].astype(self.features.dtype) + coefficients[-1]
 
     def weight_product(self, first: Vector, second: Vector, second_logits: Vector) -> float:
+        """Returns the inner product of two solutions' weights."""
         return float(first[:-1] @ second[:-1])
 
     def weights(self, coefficients: NDArray) -> NDArray:
+        """Returns the features' weights, without the intercept."""
         return coefficients[..., :-1]
 
 
 class RowSpace:
-    """Coefficients mix the rows into the weights, so that only the Gram matrix is needed."""
+    """The problem among rows, which needs only their Gram matrix.
 
-    SIZE_FOR_EACH_STEP = 60
+    Its coefficients mix the rows into the weights; the last is the intercept.
+    """
+
+    SIZE_PER_STEP = 60
 
     def __init__(self, features: NDArray) -> None:
         self.features, self.size = features.astype(np.float64), len(features) + 1
@@ -67,6 +75,7 @@ class RowSpace:
         self.age = self.size
 
     def factor(self, curvature: Vector, penalty: float) -> None:
+        """Factors the Newton system at these row curvatures."""
         self.curvature = curvature
         system = self.gram.copy()
         system.flat[:: len(system) + 1] += penalty / self.curvature
@@ -74,6 +83,7 @@ class RowSpace:
         self.per_intercept = _solve(self.lower, np.ones(len(system)))
 
     def step(self, residuals: Vector, coefficients: Vector) -> Vector:
+        """Returns Newton's step under the last factored system."""
         mix = coefficients[:-1]
         free = _solve(self.lower, (residuals - self.penalty * mix) / self.curvature)
         # A free intercept makes the mix sum to zero.
@@ -81,12 +91,15 @@ class RowSpace:
         return np.append(free - intercept * self.per_intercept, intercept)
 
     def logits(self, coefficients: Vector) -> Vector:
+        """Returns the training rows' logits."""
         return self.gram @ coefficients[:-1] + coefficients[-1]
 
     def weight_product(self, first: Vector, second: Vector, second_logits: Vector) -> float:
+        """Returns the inner product of two solutions' weights, from the second's logits."""
         return float(first[:-1] @ (second_logits - second[-1]))
 
     def weights(self, coefficients: NDArray) -> NDArray:
+        """Returns the features' weights, without the intercept."""
         return coefficients[..., :-1] @ self.features
 
 
@@ -94,20 +107,21 @@ Space = FeatureSpace | RowSpace
 
 
 def smaller_space(features: NDArray) -> Space:
+    """Returns the form of the problem whose steps cost less."""
     # A step among rows needs no new Hessian, so it is the cheaper one a little past square.
     rows, width = features.shape
     return RowSpace(features) if rows < 1.5 * width else FeatureSpace(features)
 
 
 def minimise(
-    space: Space, labels: NDArray[np.bool_], strength: float, start: Vector | None = None
+    space: Space, labels: NDArray[np.bool_], inverse_penalty: float, start: Vector | None = None
 ) -> Vector:
-    """The coefficients for C = `strength`. `start` may come from an earlier call on `space`.
+    """Finds the coefficients for C = `inverse_penalty`, from a `start` in the same `space`.
 
     A factored Hessian, even one from another C, preconditions conjugate gradients. It is renewed
     once the steps since have cost as much as a new one, which for small problems is every step.
     """
-    penalty = 1 / strength
+    penalty = 1 / inverse_penalty
     coefficients = np.zeros(space.size) if start is None else start
     logits, settled = space.logits(coefficients), False
     direction, change = last_step, last_change = np.zeros(space.size), np.zeros(len(labels))
@@ -121,7 +135,7 @@ def minimise(
     for _ in range(MAX_STEPS):
         probabilities = expit(logits)
         residuals = labels - probabilities
-        if fresh := space.age >= space.size // space.SIZE_FOR_EACH_STEP:
+        if fresh := space.age >= space.size // space.SIZE_PER_STEP:
             space.factor(np.maximum(probabilities * (1 - probabilities), 1e-12), penalty)
             space.age, last_gain = 0, np.inf
         space.age += 1
@@ -143,7 +157,7 @@ def minimise(
         if size < TOLERANCE and (fresh or settled):
             return coefficients
         settled = size < TOLERANCE
-    raise ArithmeticError(f"Logistic regression did not converge at C = {strength}.")
+    raise ArithmeticError(f"Logistic regression did not converge at C = {inverse_penalty}.")
 
 
 def _line_minimum(

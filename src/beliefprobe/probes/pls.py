@@ -10,8 +10,9 @@ from beliefprobe.probes.pls_space import fit_pls
 
 
 def fit(training: Training, settings: Sequence[Setting]) -> Linear:
+    """Fits the probe for each `k` and `C`, as a linear function of raw activations."""
     scaler = Scaler.fit_in_place(training.features)
-    pls = fit_pls(training.features, training.labels, max(each["k"] for each in settings))
+    pls = fit_pls(training.features, training.labels, max(setting["k"] for setting in settings))
     found = len(pls.rotations)
     solutions = np.zeros((len(settings), found + 1))
     for path in paths_along("k", settings):

@@ -8,6 +8,8 @@ from jaxtyping import Bool, Float
 
 @dataclass(frozen=True)
 class PlsSpace:
+    """The PLS components of the training rows."""
+
     rotations: Float[np.ndarray, "component feature"]
     """Standardised features times these give the coordinates, as scikit-learn's `x_rotations_`."""
     coordinates: Float[np.ndarray, "component row"]
@@ -16,7 +18,10 @@ class PlsSpace:
 def fit_pls(
     features: Float[np.ndarray, "row feature"], labels: Bool[np.ndarray, " row"], components: int
 ) -> PlsSpace:
-    """`features` are standardised. It stops early where no covariance with the label is left."""
+    """Fits PLS1 (Wold et al., 2001) to standardised features.
+
+    It stops early where no covariance with the label is left.
+    """
     rows, width = features.shape
     components = min(components, rows - 1, width)
     directions, rotations = np.zeros((2, components, width))

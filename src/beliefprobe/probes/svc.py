@@ -15,17 +15,18 @@ MIN_EXPONENT = -60
 
 
 def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
+    """Fits a machine for each `gamma` and `C`, and returns its margins on the test rows."""
     train = training.features
     test = Scaler.fit_in_place(train).apply(test)
     lengths = np.einsum("rf,rf->r", train, train)
     gammas = [
-        1 / (float(lengths.mean()) or 1) if each["gamma"] == "scale" else each["gamma"]
-        for each in settings
+        1 / (float(lengths.mean()) or 1) if setting["gamma"] == "scale" else setting["gamma"]
+        for setting in settings
     ]
     scores = np.empty((len(settings), len(test)))
     if len(train) > MAX_PRECOMPUTED_ROWS:
-        for index, each in enumerate(settings):
-            machine = SVC(C=each["C"], gamma=gammas[index]).fit(train, training.labels)
+        for index, setting in enumerate(settings):
+            machine = SVC(C=setting["C"], gamma=gammas[index]).fit(train, training.labels)
             scores[index] = machine.decision_function(test)
         return scores
     among, across = (

@@ -22,7 +22,7 @@ _fitting = threading.Lock()
 
 
 def bag_of_words(texts: dict[str, list[str]]) -> tuple[Probe, list[Setting]]:
-    """Gives TF-IDF with logistic regression, as a probe whose features are row numbers.
+    """Returns TF-IDF with logistic regression, as a probe whose features are row numbers.
 
     Its grid chooses between the first text alone and all of them, each with terms of its own.
     """
@@ -62,7 +62,10 @@ def novel_words(inputs: Sequence[str], responses: Sequence[str]) -> Float[np.nda
 def tfidf(
     counts: sparse.csr_matrix, train: np.ndarray, test: np.ndarray
 ) -> tuple[sparse.csr_matrix, sparse.csr_matrix] | None:
-    """Only terms in the training rows exist, as if they alone had been counted."""
+    """Weights the training and the test rows' counts, or returns None if training has no term.
+
+    Only terms in the training rows exist, as if they alone had been counted.
+    """
     seen = counts[train]
     terms = np.flatnonzero(seen.getnnz(axis=0))
     if not len(terms):
@@ -72,6 +75,7 @@ def tfidf(
 
 
 def count_terms(texts: Sequence[str], unit: str) -> sparse.csr_matrix:
+    """Counts each text's n-grams of one of the `UNITS`."""
     if not any(text.strip() for text in texts):
         return sparse.csr_matrix((len(texts), 1))
     vectorizer = CountVectorizer(**UNITS[unit], dtype=np.float32)

@@ -13,6 +13,8 @@ from beliefprobe.probes.base import Scores, Setting, Training, paths_along
 
 
 def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
+    """Boosts trees for each setting, and returns their margins on the test rows."""
+
     @cache
     def quantised(bins: int) -> xgboost.QuantileDMatrix:
         return xgboost.QuantileDMatrix(

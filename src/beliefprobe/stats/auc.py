@@ -19,12 +19,13 @@ def _shares_below(others: NDArray, scores: NDArray) -> NDArray[np.float64]:
 
 
 def auc(scores: NDArray, labels: NDArray[np.bool_]) -> float:
+    """Computes the area under the ROC curve: how often a correct row outscores a wrong one."""
     return float(_shares_below(scores[~labels], scores[labels]).mean())
 
 
 @dataclass(frozen=True)
 class FoldedAuc:
-    """The mean of the folds' AUCs, and how far each group moves it (DeLong's components).
+    """The mean of the folds' AUCs, and how far each group moves it (DeLong et al., 1988).
 
     Folds train on one another's rows, which up to doubles the variance that the test rows alone
     show. Nadeau and Bengio's factor allows for that.
@@ -39,7 +40,7 @@ class FoldedAuc:
     def of(
         cls, scores: NDArray, labels: NDArray[np.bool_], folds: NDArray, groups: NDArray
     ) -> "FoldedAuc":
-        """Every fold must hold both classes."""
+        """Measures held-out scores. Every fold must hold both classes."""
         values, by_row = [], np.zeros(len(scores))
         for fold in np.unique(folds):
             right, wrong = (folds == fold) & labels, (folds == fold) & ~labels
@@ -57,14 +58,14 @@ class FoldedAuc:
         return cls(float(np.mean(values)), influence, len(values), rarer)
 
     def interval(self) -> Estimate:
-        """Wilson's interval at the sample size that the variance implies, so it stays in [0, 1]."""
-        variance, spread = self._variance(self.influence), self.value * (1 - self.value)
+        """Returns Wilson's interval, which stays in [0, 1], at the effective sample size."""
+        variance, bernoulli = self._variance(self.influence), self.value * (1 - self.value)
         # Perfect separation shows no variance, though a few rows can separate by luck.
-        size = spread / variance if variance > 1e-12 else self.rarer_class_groups
-        pull = self._quantile() ** 2 / size
-        centre = (self.value + pull / 2) / (1 + pull)
-        reach = np.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
-        return Estimate(self.value, max(0.0, centre - reach), min(1.0, centre + reach))
+        size = bernoulli / variance if variance > 1e-12 else self.rarer_class_groups
+        shrinkage = self._quantile() ** 2 / size
+        centre = (self.value + shrinkage / 2) / (1 + shrinkage)
+        half_width = np.sqrt(shrinkage * bernoulli + shrinkage**2 / 4) / (1 + shrinkage)
+        return Estimate(self.value, max(0.0, centre - half_width), min(1.0, centre + half_width))
 
     def minus(self, other: "FoldedAuc") -> Estimate:
         """Estimates the paired difference from another method on the same rows and folds."""

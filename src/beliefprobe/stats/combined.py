@@ -10,24 +10,28 @@ from beliefprobe.stats.intervals import Estimate
 
 
 def mean_of(aucs: Sequence[FoldedAuc]) -> FoldedAuc:
-    value = float(np.mean([each.value for each in aucs]))
-    return replace(aucs[0], value=value, influence=np.mean([each.influence for each in aucs], 0))
+    """Averages AUCs that were measured on the same rows and folds."""
+    value = float(np.mean([auc.value for auc in aucs]))
+    return replace(aucs[0], value=value, influence=np.mean([auc.influence for auc in aucs], 0))
 
 
 def mean_of_draws(aucs: Sequence[FoldedAuc]) -> FoldedAuc:
-    """Each has its own random training rows, so the draws count as further units."""
+    """Averages AUCs from random draws of training rows, which count as further units."""
     mean, count = mean_of(aucs), len(aucs)
-    luck = (np.array([each.value for each in aucs]) - mean.value) / np.sqrt(count * (count - 1))
-    return with_units(mean, luck)
+    influence = (np.array([auc.value for auc in aucs]) - mean.value) / np.sqrt(count * (count - 1))
+    return with_units(mean, influence)
 
 
 def with_units(auc: FoldedAuc, influence: np.ndarray) -> FoldedAuc:
-    """With further sources of variance beside the tested groups."""
+    """Adds further sources of variance beside the tested groups."""
     return replace(auc, influence=np.concatenate([auc.influence, influence]))
 
 
 def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
-    """Newcombe's interval, which is made from the two intervals and keeps their skew."""
+    """Estimates the difference of two independent estimates, keeping their skew.
+
+    This is the square-and-add interval of Newcombe (1998).
+    """
     value = first.value - second.value
     down = np.hypot(first.value - first.low, second.high - second.value)
     up = np.hypot(first.high - first.value, second.value - second.low)

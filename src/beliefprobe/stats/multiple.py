@@ -5,7 +5,9 @@ from numpy.typing import ArrayLike, NDArray
 
 
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:
+    """Adjusts p-values by the step-down method of Holm (1979)."""
     given = np.asarray(p_values, dtype=float)
-    order, adjusted = np.argsort(given), np.empty(len(given))
-    adjusted[order] = np.maximum.accumulate(given[order] * np.arange(len(given), 0, -1))
+    order, tests_left = np.argsort(given), np.arange(len(given), 0, -1)
+    adjusted = np.empty(len(given))
+    adjusted[order] = np.maximum.accumulate(given[order] * tests_left)
     return np.minimum(adjusted, 1)

@@ -14,7 +14,10 @@ POWER = 0.8
 
 @dataclass(frozen=True)
 class PairedChange:
-    """Counts are deflated by the design effect, where problems of one group change together."""
+    """The problems gained and lost between two conditions.
+
+    Counts are deflated by the design effect, where problems of one group change together.
+    """
 
     gains: float
     losses: float
@@ -23,6 +26,7 @@ class PairedChange:
 
     @classmethod
     def of(cls, before: NDArray, after: NDArray, groups: NDArray) -> "PairedChange":
+        """Counts the changes between two arrays of outcomes on the same problems."""
         changes = after.astype(int) - before.astype(int)
         codes = np.unique(groups, return_inverse=True)[1]
         deviations = changes - changes.mean()
@@ -35,10 +39,11 @@ class PairedChange:
 
     @property
     def value(self) -> float:
+        """Returns the change in the share."""
         return float((self.gains - self.losses) / self.size)
 
     def interval(self) -> Estimate:
-        """Tango's score interval, which keeps its width where few problems change."""
+        """Returns Tango's (1998) score interval, which keeps its width where few change."""
 
         def end(side: int) -> float:
             limit = side * (1 - 1e-9)
@@ -49,13 +54,13 @@ class PairedChange:
         return Estimate(self.value, end(-1), end(1))
 
     def p_equivalence(self, margin: float) -> float:
-        """The larger of two one-sided tests, against a change of `margin` either way."""
+        """Returns the larger p-value of two one-sided tests, against `margin` either way."""
         return float(max(ndtr(self._score(margin)), ndtr(-self._score(-margin))))
 
     def detectable(self) -> float:
-        """The smallest change that the test would find four times in five, at this much churn."""
+        """Returns the smallest change that the test would find four times in five."""
         errors = CRITICAL_Z + ndtri(POWER)
-        # With no churn, the change itself supplies the discordant pairs.
+        # Where no problem changed, the change itself supplies the discordant pairs.
         pairs = max(errors * np.sqrt(self.gains + self.losses), errors**2) + 1
         return float(min(1, pairs / self.size))
 
@@ -68,7 +73,10 @@ class PairedChange:
 
 
 def sign_flip_test(sums: NDArray[np.int64]) -> float:
-    """Exact and two-sided. With one problem a group, it is McNemar's exact test."""
+    """Returns the exact two-sided p-value of the groups' summed changes.
+
+    With one problem a group, it is McNemar's exact test.
+    """
     chances = np.ones(1)
     for size in np.abs(sums[sums != 0]):
         chances = (np.pad(chances, (size, 0)) + np.pad(chances, (0, size))) / 2

@@ -42,7 +42,7 @@ def plan(**changes):
     return plan_study(read_study(AWKWARD | changes), find_machine(1, {}))
 
 
-@pytest.fixture(data="module")
+@pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
     """The plan, with all its jobs done up to the tables."""
 
@@ -66,7 +66,7 @@ def awkward(tmp_path_factory):
         yield study.plan
 
 
-@pytest.fixture(data="module")
+@pytest.fixture(scope="module")
 def tables(awkward):
     stages = [task.stage for task in awkward.tasks.values() if task.rule == "tables"]
     stages.append(awkward.published["tables/claims.csv"][0].rpartition("/")[0])

@@ -91,7 +91,7 @@ def test_a_belief_planted_from_half_way_at_one_layer_forms_there():
     assert table.value[formed].min() > 3 * table["null"].abs().max()
 
 
-@pytest.fixture(data="module")
+@pytest.fixture(scope="module")
 def deep():
     """Seven layers of noise, then three that share one signal."""
     features, labels = planted.activations(300, 40, shift=2)

@@ -58,7 +58,7 @@ def _fit_held_out(
         bases = _bases(beliefs[~held_out], tokens[np.isfinite(tokens[:, 0])], rng)
         states = np.concatenate([part[test] for part in parts], 1).reshape(-1, sampled.shape[2])
         for key, basis in bases.items():
-            fits[key][test] = basis.fit(states).reshape(-1, shape[1])
+            fits[key][test] = basis.share_of(states).reshape(-1, shape[1])
             ranks[key].append(len(basis.axes))
     return fits, {key: round(np.mean(each)) for key, each in ranks.items()}
 
