@@ -26,7 +26,7 @@ QUESTIONS = [f"question {row // 2}" for row in range(ROWS)]
 def between(work, sets, answers="given", pairs=None):
     settings = {"positions": [(name, "response_end") for name in sets], "answers": answers}
     pairs = pairs or list(combinations(sets, 2))
-    return work.run("transfer.datasets", {"sets": sets}, pairs=pairs, **settings)
+    return work.run("transfer.transfer", {"sets": sets}, pairs=pairs, **settings)
 
 
 def as_own(tables):
@@ -192,7 +192,7 @@ def test_a_model_whose_probe_arrives_inverted_is_not_averaged_away(work):
 
 def gap(work, given, own, labels=LABELS):
     inputs = {"given": work.plant(given), "own": work.plant(own, labels=labels)}
-    return work.run("transfer.gap", inputs, given="pairs")
+    return work.run("transfer.generation_gap", inputs, given="pairs")
 
 
 def test_the_generation_gap(work):
@@ -210,7 +210,7 @@ def test_a_gap_that_comes_from_fewer_labels_is_not_supported(work):
         "given": work.plant(given[120:], labels=many[120:]),
         "own": work.plant(given[:120], labels=many[:120]),
     }
-    tables = work.run("transfer.gap", inputs, given="pairs")
+    tables = work.run("transfer.generation_gap", inputs, given="pairs")
     # So few own answers cannot show that the gap is gone, only that it is no longer clear.
     found = evidence("B11.generation_gap", tables)
     assert found.low > 0 > found.control
