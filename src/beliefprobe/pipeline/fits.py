@@ -24,7 +24,7 @@ class Fit:
 
 def save_fits(folder: Path, layer: int, fits: dict[View, Fit]) -> None:
     """Writes a layer's fits as one file of arrays."""
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for (subset, position), fit in fits.items():
         parts = {"present": fit.present} | (vars(fit.validated) if fit.validated else {})
         arrays |= {f"{subset}/{position}/{name}": array for name, array in parts.items()}
