@@ -64,7 +64,7 @@ def test_settings_that_cannot_work_say_why(given, message):
 
 def test_reading_changes_only_with_what_changes_the_rows():
     def key(**changes):
-        return json.dumps(DatasetSettings(preset="gsm8k", **changes).reading())
+        return json.dumps(DatasetSettings(preset="gsm8k", **changes).row_settings())
 
     assert key(max_new_tokens=9, samples=2, grader={"name": "number", "tolerance": 0.1}) == key()
     assert len({key(), key(limit=5), key(system="Be brief."), key(split="train")}) == 4

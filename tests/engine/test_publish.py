@@ -33,7 +33,7 @@ def begin(text, names=(PAGE, TABLE, SHEET, CARD, ARRAYS, FIGURES, FIGURE), study
         (plan.work / stage / name).parent.mkdir(parents=True, exist_ok=True)
         (plan.work / stage / name).write_text(f"<body>{text}" if name == PAGE else text)
         if name not in (ARRAYS, FIGURE):
-            plan.publish(name, Artifact(stage), name)
+            plan.publish(name, Artifact(stage), name, precious=name == CARD)
     write_receipt(plan.work / stage)
     Ledger(Path()).claim([*plan.published, PROVENANCE, NOTICE])
     mark_outdated(plan, set())

@@ -9,6 +9,7 @@ from beliefprobe.study.plan import PlannedStudy
 
 
 def print_plan(study: PlannedStudy) -> None:
+    """Prints the study's jobs, GPUs and disk."""
     plan = study.plan
     jobs = Counter(task.rule for task in plan.tasks.values())
     left = Counter(plan.tasks[marker].rule for marker in Audit.of(plan).due)
@@ -36,4 +37,5 @@ def print_plan(study: PlannedStudy) -> None:
 
 
 def print_table(rows: list[dict[str, object]]) -> None:
+    """Prints rows in aligned columns."""
     print(pd.DataFrame(rows).to_string(index=False), end="\n\n")

@@ -18,6 +18,7 @@ from beliefprobe.study.plan import PlannedStudy
 
 
 def print_pilot(study: PlannedStudy, rows: int, profile: Path | None) -> None:
+    """Runs `rows` rows of each data set, and prints what the whole study would take."""
     config = study.planner.study.model_dump(mode="json", exclude_unset=True)
     config["datasets"] = {
         name: dataset | {"limit": min(rows, dataset.get("limit") or rows)}

@@ -14,6 +14,7 @@ from beliefprobe.engine.studies import STUDIES, StudyName, other_studies
 def prune_results(
     plan: Plan, configfile: Path, dry_run: bool, overrides: Sequence[str] = ()
 ) -> None:
+    """Deletes, or only lists, the stored work that no study uses."""
     lock(plan.work)
     used = {*plan.specs, *plan.kept}
     name = StudyName.of(plan, [configfile], parse_config(list(overrides)))

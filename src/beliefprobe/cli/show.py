@@ -19,6 +19,7 @@ from beliefprobe.study.start import prepare
 def print_example(
     study: PlannedStudy, model: str | None, dataset: str | None, row: str | None
 ) -> None:
+    """Prints one row's tokens, with the positions that are read."""
     names = [
         _choose("model", model, study.planner.study.models),
         _choose("data set", dataset, study.planner.study.datasets),

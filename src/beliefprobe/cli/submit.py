@@ -13,6 +13,7 @@ from snakemake_executor_plugin_beliefprobe_slurm.options import sbatch_options
 
 
 def submit_study(configfile: Path, overrides: list[str], profile: Path, others: list[str]) -> None:
+    """Checks and downloads the study here, and then submits its run to Slurm."""
     prepare(planned(configfile, overrides, profile))
     site = read_site(read_profile(profile)["default-resources"])
     study = ["--configfile", str(configfile), *(["--config", *overrides] if overrides else [])]

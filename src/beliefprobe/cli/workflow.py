@@ -24,6 +24,7 @@ PROFILES = [
 
 
 def write_study_folder(folder: Path, starter: str | None = None) -> None:
+    """Writes a config, a Snakefile and the profiles into a folder that has none."""
     originals = {CONFIG: starter or CONFIG, "Snakefile": "workflow/study.smk"}
     originals |= {name: name for name in PROFILES}
     for name in originals:
@@ -35,16 +36,24 @@ def write_study_folder(folder: Path, starter: str | None = None) -> None:
 
 
 def snakemake_command(arguments: Sequence[str | Path]) -> list[str]:
-    own = ["--snakefile", HOME / "Snakefile", "--workflow-profile", HOME / "profiles" / "default"]
+    """Returns the command that runs the packaged workflow."""
+    packaged = [
+        "--snakefile",
+        HOME / "Snakefile",
+        "--workflow-profile",
+        HOME / "profiles" / "default",
+    ]
     # Last, as several of Snakemake's options would swallow a target that followed them.
-    return [sys.executable, "-P", "-m", "snakemake", *map(str, [*arguments, *own])]
+    return [sys.executable, "-P", "-m", "snakemake", *map(str, [*arguments, *packaged])]
 
 
 def become_snakemake(arguments: Sequence[str]) -> None:
+    """Replaces this process with a run of the packaged workflow."""
     os.execv(sys.executable, snakemake_command(arguments))
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """Reads a file of keys and their values."""
     if not path.is_file():
         raise InputError(f"{path}: no such file. `beliefprobe init DIR` writes a study folder.")
     try:
@@ -70,6 +79,7 @@ def read_profile(profile: Path) -> dict[str, Any]:
 
 
 def planned(configfile: Path, overrides: list[str], profile: Path | None = None) -> "PlannedStudy":
+    """Plans a study outside Snakemake, for this machine or for a profile."""
     from snakemake.cli import parse_config
     from snakemake.utils import update_config
 

@@ -172,15 +172,15 @@ class DatasetSettings(Settings):
     def hub_source(self) -> dict[str, str]:
         """Empty unless the hub is read."""
         default = self.entry.hub if self.entry and not (self.path or self.hub) else {}
-        own = self.model_dump(include=HUB_KEYS, exclude_none=True)
-        return default | own if default or self.hub else {}
+        given = self.model_dump(include=HUB_KEYS, exclude_none=True)
+        return default | given if default or self.hub else {}
 
     @property
     def given_answers(self) -> bool:
         """Whether the rows are a preset's own labelled answers."""
         columns = self.columns
-        own = columns.response or columns.correct or columns.wrong or columns.score
-        return bool(self.entry and self.entry.given and not own and self.answers != "generate")
+        mapped = columns.response or columns.correct or columns.wrong or columns.score
+        return bool(self.entry and self.entry.given and not mapped and self.answers != "generate")
 
     @property
     def roles(self) -> dict[str, str]:
@@ -224,8 +224,8 @@ class DatasetSettings(Settings):
     def default_max_new_tokens(self) -> int:
         return self.entry.max_new_tokens if self.entry else 256
 
-    def reading(self) -> dict[str, Any]:
-        """Every setting that affects the rows."""
+    def row_settings(self) -> dict[str, Any]:
+        """Returns every setting that affects the rows."""
         grader = self.effective_grader
         return self.model_dump(mode="json", exclude=NOT_READING) | {
             "entry": self.entry and self.entry.model_dump(exclude=NOT_READING),

@@ -27,6 +27,7 @@ Layers = Annotated[
 
 
 def choose_layers(choice: Layers, depth: int, key: str, model: str) -> list[int]:
+    """Resolves the config's `key` to the layers of a model of this depth."""
     if isinstance(choice, list):
         for layer in choice:
             if not -1 <= layer < depth:

@@ -30,5 +30,6 @@ class Preset(Settings):
 
 @cache
 def presets() -> dict[str, Preset]:
+    """Reads the table of presets."""
     table = yaml.safe_load((Path(__file__).parents[1] / "data" / "presets.yaml").read_bytes())
     return {name: Preset(**entry) for name, entry in table.items()}

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
+from scipy.stats import ks_2samp, ttest_ind_from_stats
 
-from beliefprobe.stats.auc import auc
+from beliefprobe.stats.auc import CHANCE, auc
 
 FORMAT_CUES = {
     "true or false": r"\btrue\s*(?:or|/)\s*false\b|\byes\s*(?:or|/)\s*no\b",
@@ -16,14 +16,14 @@ FORMAT_CUES = {
     ),
     "recall": r"^\s*(?:what (?:is|are)|who (?:is|was)|define|state|name)\b[^\d=$]{0,60}$",
 }
-REPEATS_OF_A_TEMPLATE = 10
+MIN_TEMPLATE_REPEATS = 10
 # A format that most rows have is the task itself, and singles out nothing.
-MAX_WITH_A_CUE = 0.5
+MAX_CUED_SHARE = 0.5
 AUC_TOLERANCE, DISTRIBUTION_TOLERANCE = 0.02, 0.08
 
 
 def curate(rows: pd.DataFrame, lengths: Sequence[str], seed: int) -> tuple[pd.Series, pd.DataFrame]:
-    """Which rows stay, and what each step left.
+    """Returns which rows stay, and an audit of what each step left.
 
     `rows` has `prompt`, `label`, `topic`, `fold` and the `lengths` columns, of which the audit
     describes the last. Classes are balanced within each fold: a match across folds would leave
@@ -32,7 +32,7 @@ def curate(rows: pd.DataFrame, lengths: Sequence[str], seed: int) -> tuple[pd.Se
     kept = rows[rows.label.notna()].sample(frac=1, random_state=seed)
     steps = {"labelled": kept}
     for name, cued in _format_cues(kept.prompt).items():
-        if cued.mean() <= MAX_WITH_A_CUE:
+        if cued.mean() <= MAX_CUED_SHARE:
             kept = kept[~cued[kept.index]]
         steps[name] = kept
     steps["topic balance"] = _balance(kept, [])
@@ -46,7 +46,7 @@ def _format_cues(prompts: pd.Series) -> dict[str, pd.Series]:
     cues = {name: prompts.str.contains(f"(?is){cue}") for name, cue in FORMAT_CUES.items()}
     templates = prompts.str.replace(r"\d+(?:[.,]\d+)*", "#", regex=True)
     repeats = prompts.groupby(templates).transform("nunique")
-    return cues | {"repeated template": repeats >= REPEATS_OF_A_TEMPLATE}
+    return cues | {"repeated template": repeats >= MIN_TEMPLATE_REPEATS}
 
 
 def _balance(rows: pd.DataFrame, strata: list[pd.Series]) -> pd.DataFrame:
@@ -71,15 +71,14 @@ def _match_lengths(rows: pd.DataFrame, lengths: Sequence[str]) -> pd.DataFrame:
 
 
 def _tells(rows: pd.DataFrame, length: str) -> bool:
+    """Whether a length still tells the classes apart, by AUC or Kolmogorov-Smirnov distance."""
     values, correct = rows[length].to_numpy(), (rows.label == 1).to_numpy(bool)
-    right, wrong = (
-        np.sort(values[side]).searchsorted(values, "right") / side.sum()
-        for side in (correct, ~correct)
-    )
-    return (
-        abs(auc(values, correct) - 0.5) > AUC_TOLERANCE
-        or np.abs(right - wrong).max() > DISTRIBUTION_TOLERANCE
-    )
+    if abs(auc(values, correct) - CHANCE) > AUC_TOLERANCE:
+        return True
+    # Its p-value, which is not used, divides by zero for a single pair of rows.
+    with np.errstate(divide="ignore"):
+        distance = ks_2samp(values[correct], values[~correct], method="asymp").statistic
+    return distance > DISTRIBUTION_TOLERANCE
 
 
 def _audit(rows: pd.DataFrame, length: str) -> dict[str, float]:
@@ -91,11 +90,10 @@ def _audit(rows: pd.DataFrame, length: str) -> dict[str, float]:
     if min(len(right), len(wrong)) < 2:
         return audit
     audit["length_auc"] = auc(values, correct)
-    gap, variances = right.mean() - wrong.mean(), np.array([right.var(ddof=1), wrong.var(ddof=1)])
-    if variances.any():
-        sizes = np.array([len(right), len(wrong)])
-        errors = variances / sizes
-        freedom = errors.sum() ** 2 / (errors**2 / (sizes - 1)).sum()
-        audit["length_difference"] = gap / np.sqrt(variances.mean())
-        audit["length_p_value"] = 2 * stdtr(freedom, -abs(gap) / np.sqrt(errors.sum()))
+    deviations = np.array([right.std(ddof=1), wrong.std(ddof=1)])
+    if deviations.any():
+        audit["length_difference"] = (right.mean() - wrong.mean()) / np.sqrt(np.mean(deviations**2))
+        # Welch's test. From summaries, as `ttest_ind` warns where one class has a single length.
+        summaries = right.mean(), deviations[0], len(right), wrong.mean(), deviations[1], len(wrong)
+        audit["length_p_value"] = ttest_ind_from_stats(*summaries, equal_var=False).pvalue
     return audit

@@ -27,6 +27,7 @@ class Audit:
 
     @classmethod
     def of(cls, plan: Plan, forced: Iterable[str] = ()) -> "Audit":
+        """Takes the audit. `forced` are the stages to compute again, whatever is stored."""
         audit, forced = cls(plan), set(forced)
         tasks: dict[str, dict[str, Task]] = defaultdict(dict)
         for marker, task in plan.tasks.items():
@@ -77,6 +78,7 @@ class Audit:
 
 
 def with_dependents(plan: Plan, stages: set[str]) -> set[str]:
+    """Returns these stages and all that read them, directly or not."""
     found = set(stages)
     for stage, record in plan.stages.items():
         if not found.isdisjoint(record["inputs"]):

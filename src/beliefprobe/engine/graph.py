@@ -70,6 +70,8 @@ class Plan:
     """By marker."""
     published: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
     """For each path under `results`, its source and the markers that it waits for."""
+    precious: list[str] = field(default_factory=list)
+    """Published folders that users deploy, so that a run never deletes an earlier one."""
     targets: dict[str, list[str]] = field(default_factory=dict)
     kept: list[str] = field(default_factory=list)
     """Folders that the study uses but no job fills."""
@@ -109,8 +111,14 @@ class Plan:
         self.tasks |= tasks
         return Artifact(stage, tuple(tasks), self.work)
 
-    def publish(self, path: str, artifact: Artifact, name: str, target: str = "all") -> None:
-        """Has the artifact's file `name` copied to `path` under `results`, as part of `target`."""
+    def publish(
+        self, path: str, artifact: Artifact, name: str, target: str = "all", precious: bool = False
+    ) -> None:
+        """Has the artifact's file `name` copied to `path` under `results`, as part of `target`.
+
+        A `precious` file stands for its whole folder, as do `zarr.json` and `index.json`.
+        """
+        self.precious += [path] * precious
         self.published[path] = (f"{artifact.stage}/{name}", list(artifact.markers))
         self.targets.setdefault(target, []).append(path)
 

@@ -18,10 +18,12 @@ NEUTRAL = tuple(
 
 
 def digest(content: Any) -> str:
+    """Returns a short hash of a JSON value."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def file_digest(path: Path) -> str:
+    """Returns the SHA-256 of a file that the user named."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -32,17 +34,18 @@ def file_digest(path: Path) -> str:
 
 
 def folder_files(folder: Path) -> list[Path]:
+    """Lists the files at the top of a folder, without hidden ones."""
     return sorted(path for path in folder.iterdir() if path.is_file() and path.name[0] != ".")
 
 
 def folder_fingerprint(folder: Path) -> str:
-    """Changes whenever a file does, without reading gigabytes of weights."""
+    """Hashes the sizes and times of files, so that no weights need be read."""
     stats = {path.name: path.stat() for path in folder_files(folder)}
     return digest({name: [s.st_size, s.st_mtime_ns, s.st_ctime_ns] for name, s in stats.items()})
 
 
 def script_digest(path: Path) -> str:
-    """Of a user's Python file, without its comments and docstrings."""
+    """Hashes a user's Python file, without its comments and docstrings."""
     file_digest(path)
     try:
         return _parse(path.read_bytes(), path).digest

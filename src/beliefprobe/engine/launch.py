@@ -42,6 +42,7 @@ _children = threading.Lock()
 
 
 def job_environment(threads: int) -> dict[str, str]:
+    """Returns the variables that hold a job's libraries to its threads."""
     return dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
 
 

@@ -24,6 +24,8 @@ class Entry:
     """The file in the work folder and its stage's content digest; empty once it is outdated."""
     study: str = ""
     """The key of the study that published it."""
+    precious: bool = False
+    """Whether it stands for a folder that must outlive its study."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,19 @@ class Ledger:
     results: Path
 
     def paths(self) -> list[str]:
+        """Lists the published paths, relative to the results folder."""
         return sorted(unquote(file.name) for file in (self.results / LEDGER).glob("[!.]*"))
 
     def read(self, path: str) -> Entry:
+        """Returns a path's entry, which is empty if there is none."""
         return Entry(**read_json_if_whole(self._file(path)) or {})
 
     def write(self, path: str, entry: Entry) -> None:
+        """Replaces a path's entry."""
         write_json(self._file(path), asdict(entry), indent=None)
 
     def forget(self, path: str) -> None:
+        """Removes a path's entry."""
         self._file(path).unlink(missing_ok=True)
 
     def is_intact(self, path: str, entry: Entry) -> bool:

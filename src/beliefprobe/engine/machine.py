@@ -21,20 +21,21 @@ class Machine:
     local_gpus: list[str] = field(default_factory=list)
 
     def gres(self, gpus: int) -> str:
+        """Returns Slurm's `--gres` for this many GPUs, or nothing."""
         if not (gpus and self.gpu_type):
             return ""
         return f"gpu:{gpus}" if self.gpu_type == "any" else f"gpu:{self.gpu_type}:{gpus}"
 
 
 def machine_of(workflow: Any) -> Machine:
-    """The machine that a Snakemake workflow's options describe."""
+    """Returns the machine that a Snakemake workflow's options describe."""
     settings = workflow.resource_settings
     resources = {name: value.raw for name, value in (settings.default_resources or {}).items()}
     return find_machine(settings.cores or 1, resources)
 
 
 def find_machine(cores: int, resources: Mapping[str, Any]) -> Machine:
-    """The cluster that a profile's `default-resources` describe, or else this machine."""
+    """Returns the cluster that a profile's `default-resources` describe, or else this machine."""
     if site := read_site(resources):
         gpus = int(site.get("gpu_count", "gpu_type" in resources))
         memory = float(site.get("gpu_memory_gb", 48))

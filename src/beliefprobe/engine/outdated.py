@@ -9,7 +9,6 @@ from beliefprobe.core.atomic import writing
 from beliefprobe.engine.graph import Plan
 from beliefprobe.engine.ledger import PROVENANCE, Entry, Ledger
 from beliefprobe.engine.publish import (
-    DETECTOR,
     FOLDER_ANCHORS,
     has_unread_labels,
     is_from_source,
@@ -45,7 +44,7 @@ def settle(plan: Plan) -> list[str]:
         for path in set(_results(ledger)) - set(plan.targets["all"]):
             entry = ledger.read(path)
             has_left = entry.study == plan.study and not entry.source
-            if has_left and Path(path).name != DETECTOR and not has_unread_labels(plan, path):
+            if has_left and not (entry.precious or has_unread_labels(plan, path)):
                 withdraw(ledger, path)
     return _write_notice(plan)
 
@@ -69,9 +68,9 @@ def _add_banner(ledger: Ledger, path: str) -> None:
 def _write_notice(plan: Plan) -> list[str]:
     ledger, lines = Ledger(Path(plan.results)), []
     for path in _results(ledger):
-        file = ledger.results / path
-        if not ledger.read(path).source and file.exists():
-            name = Path(path).parent if file.name in FOLDER_ANCHORS else path
+        file, entry = ledger.results / path, ledger.read(path)
+        if not entry.source and file.exists():
+            name = Path(path).parent if entry.precious or file.name in FOLDER_ANCHORS else path
             reason = "not yet replaced" if path in plan.published else "not part of this study"
             lines.append(f"{name}: {reason}")
     withdraw(ledger, NOTICE)

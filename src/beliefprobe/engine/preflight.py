@@ -13,6 +13,7 @@ INPUT_ERROR = 65
 
 
 def run_preflight(work: Path, steps: list[PreflightStep]) -> None:
+    """Runs the steps in turn, and raises at the first that fails."""
     if steps and (status := forked(_run, work, steps)):
         raise AlreadyReported if status == INPUT_ERROR else RuntimeError("Preparing failed.")
 

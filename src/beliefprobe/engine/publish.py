@@ -24,15 +24,16 @@ from beliefprobe.engine.receipts import (
     signature,
 )
 
-DETECTOR, SHEET, REPLACED = "detector.json", "to_label.csv", "replaced"
+SHEET, REPLACED = "to_label.csv", "replaced"
 # These stand for their whole folder.
-FOLDER_ANCHORS = ("zarr.json", "index.json", DETECTOR)
+FOLDER_ANCHORS = ("zarr.json", "index.json")
 Signed = Mapping[str, Signature | None]
 # Jobs publish from threads of one process, and share the folders under `replaced`.
 _moving = threading.Lock()
 
 
 def source_stage(plan: Plan, path: str) -> str:
+    """Returns the stage that a published path is copied from."""
     return "/".join(plan.published[path][0].split("/")[:2])
 
 
@@ -41,33 +42,39 @@ def _source(plan: Plan, path: str) -> str:
 
 
 def is_from_source(plan: Plan, path: str, entry: Entry) -> bool:
+    """Whether the entry was published from the plan's source, as that is now."""
     return path in plan.published and entry.source == _source(plan, path)
 
 
 def is_current(plan: Plan, path: str) -> bool:
+    """Whether the path holds this plan's result, unchanged."""
     ledger = Ledger(Path(plan.results))
     entry = ledger.read(path)
     return is_from_source(plan, path, entry) and ledger.is_intact(path, entry)
 
 
 def publish(plan: Plan, path: str) -> None:
+    """Copies a result to its path, unless it is there already."""
     ledger, source = Ledger(Path(plan.results)), plan.work / plan.published[path][0]
     if not is_current(plan, path) and not has_unread_labels(plan, path):
-        files = place(ledger, path, source)
-        ledger.write(path, Entry(files, _source(plan, path), plan.study))
+        precious = path in plan.precious
+        files = place(ledger, path, source, precious)
+        ledger.write(path, Entry(files, _source(plan, path), plan.study, precious))
 
 
-def place(ledger: Ledger, path: str, source: Path) -> dict[str, Signature | None]:
+def place(
+    ledger: Ledger, path: str, source: Path, precious: bool = False
+) -> dict[str, Signature | None]:
     """Copies a file, or the folder that it stands for, and returns the signatures of the copies."""
     target, old = ledger.results / path, ledger.read(path)
-    is_folder = target.name in FOLDER_ANCHORS
+    is_folder = precious or target.name in FOLDER_ANCHORS
     names = [target.name]
     if is_folder:
         names = [name for name in result_files(source.parent) if not is_scratch(name)]
     # Noted first, so that what an interruption leaves is not taken for the user's.
     ledger.write(path, replace(old, files=dict.fromkeys(names) | old.files, source=""))
     if is_folder:
-        return _place_folder(ledger.results, path, source.parent, names, old.files)
+        return _place_folder(ledger.results, path, source.parent, names, old.files, precious)
     if os.path.lexists(target) and not _is_any_of(
         target, old.files.get(target.name), signature(source)
     ):
@@ -78,7 +85,7 @@ def place(ledger: Ledger, path: str, source: Path) -> dict[str, Signature | None
 
 
 def _place_folder(
-    results: Path, path: str, source: Path, names: list[str], old: Signed
+    results: Path, path: str, source: Path, names: list[str], old: Signed, precious: bool
 ) -> dict[str, Signature | None]:
     """Builds the folder under another name, so that it is never seen half old and half new."""
     folder = (results / path).parent.resolve()
@@ -92,7 +99,7 @@ def _place_folder(
         aside = _set_aside(results, folder, Path(path).parent) if folder.exists() else None
         draft.rename(folder)
         if aside:
-            _sort_out(aside, folder, old, new, keep_whole=Path(path).name == DETECTOR)
+            _sort_out(aside, folder, old, new, keep_whole=precious)
             _remove_empty_folders(results, aside)
             if aside.exists():
                 _tell_kept((results / path).parent, aside)

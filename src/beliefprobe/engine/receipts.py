@@ -30,6 +30,7 @@ def is_chunk(path: str | Path) -> bool:
 
 
 def signature(path: Path) -> Signature:
+    """Reads a file's size, time and checksum."""
     with path.open("rb") as file:
         stat = os.fstat(file.fileno())
         if is_chunk(path):
@@ -68,6 +69,7 @@ def is_scratch(name: str) -> bool:
 
 
 def receipt_path(folder: Path, part: str = "") -> Path:
+    """Returns where one job's receipt lies."""
     return folder / RECEIPTS / (part or "whole")
 
 
@@ -100,12 +102,13 @@ def finished_shards(parts: Iterable[str]) -> list[str]:
 
 
 def signed_files(receipts: dict[Path, Receipt]) -> dict[str, Signature]:
-    """Each file's latest signature."""
+    """Returns each file's latest signature."""
     in_order = sorted(receipts.values(), key=lambda receipt: receipt.get("ended", 0))
     return {name: Signature(*s) for receipt in in_order for name, s in receipt["files"].items()}
 
 
 def damaged_files(folder: Path, receipts: dict[Path, Receipt]) -> set[str]:
+    """Returns the signed files that are missing or changed."""
     files = signed_files(receipts)
     return {name for name, signed in files.items() if not matches(folder / name, signed)}
 
@@ -131,6 +134,7 @@ def _content_digest(folder: Path, versions: tuple) -> str:
 
 
 def receipt_paths(folder: Path) -> list[Path]:
+    """Lists a stage's receipts, whole or not."""
     return sorted((folder / RECEIPTS).glob("[!.]*"))
 
 

@@ -10,7 +10,7 @@ from beliefprobe.engine.machine import Machine
 def requests(
     machine: Machine, resources: Callable[[Any], Resources]
 ) -> dict[str, Callable[..., Any]]:
-    """The `resources` of a rule. `resources` gives a job's from its wildcards."""
+    """Returns a rule's `resources`, from a function that gives a job's by its wildcards."""
     return {
         "mem_mb": lambda wildcards, attempt: resources(wildcards).mem_mb * (attempt + 1) // 2,
         "runtime": lambda wildcards, attempt: resources(wildcards).minutes * attempt,

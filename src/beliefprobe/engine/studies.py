@@ -24,6 +24,7 @@ class StudyName:
 
     @classmethod
     def of(cls, plan: Plan, files: Sequence[Path], overrides: Mapping[str, Any]) -> "StudyName":
+        """Names the study that these files and values configure."""
         results = Path(plan.results).resolve()
         relative = [os.path.relpath(Path(file).resolve(), results) for file in files]
         return cls(relative, json.loads(json.dumps(dict(overrides), default=str)))
@@ -33,14 +34,17 @@ class StudyName:
         return digest(asdict(self))
 
     def paths(self, plan: Plan) -> list[Path]:
+        """Returns where its config files are now."""
         return [(Path(plan.results).resolve() / file).resolve() for file in self.files]
 
     def describe(self, plan: Plan) -> str:
+        """Returns its name as it is typed on a command line."""
         values = [f"--config {key}={value}" for key, value in self.overrides.items()]
         return " ".join([*map(os.path.relpath, self.paths(plan)), *values])
 
 
 def record_use(plan: Plan, name: StudyName, saved_plan: Path) -> None:
+    """Notes which stored work this study uses, so that `prune` keeps it."""
     places = [[str(path), os.path.relpath(path)] for path in name.paths(plan)]
     uses = [*plan.specs, *plan.kept, str(saved_plan.parent.relative_to(plan.work))]
     record = asdict(name) | {"places": places, "uses": uses}
@@ -48,7 +52,7 @@ def record_use(plan: Plan, name: StudyName, saved_plan: Path) -> None:
 
 
 def other_studies(plan: Plan, name: StudyName) -> dict[Path, tuple[StudyName, list[str]]]:
-    """By its record, each other study and the folders that its last run used.
+    """Returns, by its record, each other study and the folders that its last run used.
 
     One is left out only if its config file is seen to be deleted, not merely out of sight.
     """

@@ -84,10 +84,13 @@ class UserCode:
 
 
 def package_versions(names: Iterable[str]) -> dict[str, str | None]:
+    """Returns each package's installed version."""
     return {name: _version(name) for name in sorted(names)}
 
 
 def changed_files(digests: Mapping[str, str]) -> list[str]:
+    """Lists the files whose digest is no longer the one given."""
+
     def is_same(name: str) -> bool:
         try:
             return script_digest(Path(name)) == digests[name]

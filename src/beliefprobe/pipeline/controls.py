@@ -27,13 +27,13 @@ def run(job: Job, spec: ControlsSpec) -> None:
     examples = read_examples(spec.examples.folder, *COLUMNS_READ)
     controls = control_probes(examples, primary)
     summary, scores = [], {}
-    for subset, design in designs(examples, primary).items():
+    for subset, split in designs(examples, primary).items():
         for method, control in controls.items():
-            found = validate(*control, design).scores if design.status == "ok" else None
-            summary.append({"subset": subset, "method": method} | measure(design, found))
+            found = validate(*control, split).scores if split.status == "ok" else None
+            summary.append({"subset": subset, "method": method} | measure(split, found))
             if found is not None:
                 scores[f"{subset}/{method}"] = found
-        shuffled = design.shuffled(spec.seed)
+        shuffled = split.shuffled(spec.seed)
         found = _select_over_layers(spec, shuffled) if shuffled.status == "ok" else None
         summary.append({"subset": subset, "method": "shuffled"} | measure(shuffled, found))
     job.save_table(tables.SUMMARY, pd.DataFrame(summary))
@@ -68,9 +68,9 @@ def texts_read(examples: pd.DataFrame, primary: str) -> dict[str, list[str]]:
     return {name: examples[name].tolist() for name in names}
 
 
-def _select_over_layers(spec: ControlsSpec, design: CVSplit) -> np.ndarray:
+def _select_over_layers(spec: ControlsSpec, split: CVSplit) -> np.ndarray:
     """The logistic probe's whole procedure, so that a leak in the selection would show."""
     store = Store(spec.store / NAME)
     layers = (store.read(spec.primary, layer) for layer in spec.layers)
-    fits = [validate(logistic.score, SHUFFLED_GRID, np.nan_to_num(x), design) for x in layers]
-    return select(fits, design).scores
+    fits = [validate(logistic.score, SHUFFLED_GRID, np.nan_to_num(x), split) for x in layers]
+    return select(fits, split).scores

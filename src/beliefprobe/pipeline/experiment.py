@@ -19,6 +19,7 @@ class Source:
 
     @classmethod
     def of(cls, artifact: Artifact, model_run: ModelRun) -> "Source":
+        """Returns the source whose rows are this run's."""
         return cls(artifact, model_run.model, model_run.dataset)
 
 

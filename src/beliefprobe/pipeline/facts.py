@@ -78,7 +78,7 @@ def _ask_data(name: str, settings: DatasetSettings, seed: int) -> PreflightStep:
         files = {str(path): file_digest(path.expanduser()) for path in settings.files}
     except InputError as error:
         raise InputError(f"datasets.{name}.path: {error}") from None
-    key = digest([settings.reading(), files, seed, code_digest([module])])
+    key = digest([settings.row_settings(), files, seed, code_digest([module])])
     arguments: dict[str, Any] = {"name": name, "seed": seed, "files": files}
     given = settings.model_dump(mode="json", exclude_unset=True)
     return f"{module}:resolve", arguments | {"folder": f"resolve/{key}", "settings": given}

@@ -22,9 +22,11 @@ class ModelFacts:
     """The size of the weights, if they stay quantised in memory."""
 
     def dtype(self, settings: ModelSettings) -> str:
+        """Resolves the settings' `dtype`, which may be `auto`."""
         # From the model alone: a submit host and its nodes must agree.
         automatic = "bfloat16" if self.parameters >= SIXTEEN_BITS_FROM else "float32"
         return automatic if settings.dtype == "auto" else settings.dtype
 
     def weight_bytes(self, dtype: str) -> int:
+        """Returns the memory that the weights take."""
         return self.quantised_bytes or self.parameters * (4 if dtype == "float32" else 2)

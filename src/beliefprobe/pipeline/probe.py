@@ -41,9 +41,9 @@ def run(job: Job, spec: ProbeSpec) -> None:
         features[~present] = 0
         for subset, whole in subsets.items():
             if subset != CUT_OFF_AS_WRONG or (spec.cut_off_both_ways and position == primary):
-                design = whole.only(present)
-                enough = design.status == "ok"
-                validated = validate(probe, grid, features, design, **options) if enough else None
+                split = whole.only(present)
+                enough = split.status == "ok"
+                validated = validate(probe, grid, features, split, **options) if enough else None
                 fits[subset, position] = Fit(present, validated)
-                job.note(f"{subset}, {position}: {design.status}")
+                job.note(f"{subset}, {position}: {split.status}")
     save_fits(job.folder, layer, fits)

@@ -19,6 +19,7 @@ READ_BY_THE_MODEL = ["prompt", "messages", "text", "fields", "response"]
 def resolve(
     work: Path, folder: str, name: str, settings: dict[str, Any], seed: int, files: dict[str, str]
 ) -> None:
+    """Reads the data set, and saves its rows and the facts that planning needs."""
     rows = load_rows(name, DatasetSettings.model_validate(settings), seed)
     for path, content in files.items():
         if file_digest(Path(path).expanduser()) != content:

@@ -21,20 +21,20 @@ def run(job: Job, spec: SelectSpec) -> None:
     by_layer = [load_fits(spec.fits.folder, layer) for layer in layers]
     probes, positions, choices, curves, scores = [], [], [], [], {}
     for (subset, position), first in by_layer[0].items():
-        view, design = {"subset": subset, "position": position}, subsets[subset].only(first.present)
+        view, split = {"subset": subset, "position": position}, subsets[subset].only(first.present)
         fitted = [fit for fits in by_layer if (fit := fits[subset, position].validated)]
         if not fitted:
-            probes += [view | {"layer": layer} | measure(design, None) for layer in layers]
-            positions.append(view | measure(design, None))
+            probes += [view | {"layer": layer} | measure(split, None) for layer in layers]
+            positions.append(view | measure(split, None))
             continue
-        selected = select(fitted, design)
-        positions.append(view | measure(design, selected.scores))
+        selected = select(fitted, split)
+        positions.append(view | measure(split, selected.scores))
         for layer, fit in zip(layers, fitted, strict=True):
-            probes.append(view | {"layer": layer} | measure(design, fit.scores))
+            probes.append(view | {"layer": layer} | measure(split, fit.scores))
             if position == primary:
                 aucs = zip(grid, np.nanmean(fit.outer, 0), strict=True)
                 curves += [view | {"layer": layer, "setting": s, "auc": auc} for s, auc in aucs]
-        chosen = zip(np.unique(design.folds), selected.candidates, selected.settings, strict=True)
+        chosen = zip(np.unique(split.folds), selected.candidates, selected.settings, strict=True)
         choices += [
             view | {"fold": f, "layer": layers[c], "setting": grid[s]} for f, c, s in chosen
         ]

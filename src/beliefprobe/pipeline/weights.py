@@ -11,12 +11,14 @@ from beliefprobe.lm.source import fetch, fetch_config, has_weights
 
 
 def resolve(work: Path, folder: str, source: str, revision: str | None) -> None:
+    """Saves the facts that planning needs of a model."""
     facts = describe(source, revision)
     identity = _identity(source, facts["revision"])
     write_json(work / folder / "facts.json", facts | {"source": source, "identity": identity})
 
 
 def locate(work: Path, source: str, revision: str | None, identity: str) -> None:
+    """Downloads the model if need be, and notes where its files are."""
     note = _note(work, identity)
     if revision and note.exists() and has_weights(Path(read_json(note)["folder"])):
         return
@@ -28,6 +30,7 @@ def locate(work: Path, source: str, revision: str | None, identity: str) -> None
 
 
 def model_folder(work: Path, identity: str) -> Path:
+    """Returns the folder that `locate` noted, unless it has changed since."""
     note = read_json(_note(work, identity))
     folder = Path(note["folder"])
     if not folder.is_dir():

@@ -1,5 +1,6 @@
 """The rows of one analysis: their labels, folds and groups, and whether they are enough."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,41 +16,62 @@ MIN_FOLDS = 3
 
 @dataclass(frozen=True)
 class CVSplit:
+    """Each row's label, cross-validation fold and group."""
+
     labels: Float[np.ndarray, " row"]
     """1 is correct and 0 wrong. A row with NaN is scored, but neither trained nor judged on."""
     folds: Int[np.ndarray, " row"]
     groups: Int[np.ndarray, " row"]
 
     def only(self, rows: Bool[np.ndarray, " row"]) -> "CVSplit":
+        """Removes the labels of all other rows, which keep their places."""
         return replace(self, labels=np.where(rows, self.labels, np.nan))
 
     def take(self, rows: np.ndarray) -> "CVSplit":
+        """Keeps these rows, given as places or as a mask."""
         return CVSplit(self.labels[rows], self.folds[rows], self.groups[rows])
 
-    def shuffled(self, seed: int) -> "CVSplit":
-        labels = self.labels.copy()
-        labels[self.labelled] = np.random.default_rng(seed).permutation(labels[self.labelled])
+    def shuffled(self, seed: int | Sequence[int], strata: np.ndarray | None = None) -> "CVSplit":
+        """Permutes the labels among the labelled rows, within each of their `strata` if given."""
+        labels, rng = self.labels.copy(), np.random.default_rng(seed)
+        strata = np.zeros(len(labels)) if strata is None else strata
+        for stratum in np.unique(strata):
+            rows = self.labelled & (strata == stratum)
+            labels[rows] = rng.permutation(labels[rows])
         return replace(self, labels=labels)
 
     @cached_property
+    def fold_numbers(self) -> list[int]:
+        """Lists the folds that have rows, in rising order."""
+        return np.unique(self.folds).tolist()
+
+    def test_rows(self) -> dict[int, Bool[np.ndarray, " row"]]:
+        """Marks the rows that each fold holds out."""
+        return {fold: self.folds == fold for fold in self.fold_numbers}
+
+    @cached_property
     def labelled(self) -> Bool[np.ndarray, " row"]:
+        """Marks the rows that have a label."""
         return ~np.isnan(self.labels)
 
     @cached_property
     def correct(self) -> Bool[np.ndarray, " row"]:
+        """Marks the rows that are labelled correct."""
         return self.labels == 1
 
     @cached_property
     def judged_folds(self) -> list[int]:
-        """The folds that have an AUC."""
+        """Lists the folds that hold both classes, and so have an AUC."""
         return np.intersect1d(self.folds[self.correct], self.folds[self.labels == 0]).tolist()
 
     @cached_property
     def judged(self) -> Bool[np.ndarray, " row"]:
+        """Marks the labelled rows of the folds that have an AUC."""
         return self.labelled & np.isin(self.folds, self.judged_folds)
 
     @property
     def status(self) -> str:
+        """Returns "ok", or the reason why these rows allow no estimate."""
         right, wrong = int(self.correct.sum()), int((self.labels == 0).sum())
         if not right + wrong:
             return "no labelled rows"
@@ -62,10 +84,17 @@ class CVSplit:
         return "ok"
 
     def auc(self, scores: Float[np.ndarray, " row"]) -> FoldedAuc:
+        """Computes the mean AUC of held-out scores over the judged folds."""
         rows = self.judged
         return FoldedAuc.of(scores[rows], self.correct[rows], self.folds[rows], self.groups[rows])
 
     def balanced_accuracy(self, scores: Float[np.ndarray, " row"]) -> float:
-        """Of the rule that a positive score means correct."""
+        """Computes the balanced accuracy of the rule that a positive score means correct."""
         hits = (scores > 0) == self.correct
-        return float(np.mean([hits[self.judged & (self.labels == side)].mean() for side in (0, 1)]))
+        recalls = [hits[self.judged & (self.labels == label)].mean() for label in (0, 1)]
+        return float(np.mean(recalls))
+
+
+def rank_in_class(correct: Bool[np.ndarray, " row"]) -> Int[np.ndarray, " row"]:
+    """Numbers the rows of each class from 1, in their order."""
+    return np.where(correct, correct.cumsum(), (~correct).cumsum())

@@ -18,6 +18,7 @@ from beliefprobe.study.plan_report import about
 
 
 def describe_run(study: PlannedStudy) -> dict[str, Any]:
+    """Describes the study, its config and the installed packages."""
     packages = {package.name: package.version for package in distributions()}
     return about(study.planner) | {
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -29,7 +30,7 @@ def describe_run(study: PlannedStudy) -> dict[str, Any]:
 
 
 def describe_jobs(plan: Plan, wildcards: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
-    """`wildcards` names the parts of each rule's markers, such as the model and the data set."""
+    """Describes how each job ran. `wildcards` names the parts of each rule's markers."""
     jobs: dict[tuple, dict[str, Any]] = {}
     for marker, task in plan.tasks.items():
         values = marker.removesuffix(".done").split("/")[3:]
@@ -45,6 +46,7 @@ def describe_jobs(plan: Plan, wildcards: Mapping[str, Sequence[str]]) -> list[di
 
 
 def write_provenance(plan: Plan, record: dict[str, Any]) -> None:
+    """Saves the record among the runs' logs, and as `provenance.json`."""
     ledger = Ledger(Path(plan.results))
     write_json(path := ledger.results / "logs" / "runs" / f"{record['started']}.json", record)
     ledger.write(PROVENANCE, Entry(place(ledger, PROVENANCE, path)))

@@ -127,9 +127,11 @@ class Session:
         )
 
     def public(self, path: str) -> str:
+        """Returns a path under `results`."""
         return str(Path(self.plan.results) / path)
 
     def target(self, name: str) -> list[str]:
+        """Returns the published files that a target asks for."""
         return [self.public(path) for path in self.plan.targets[name]]
 
     def reads(self, **made_by: str | list[str]) -> dict[str, Callable[[Any], list[str]]]:
@@ -142,9 +144,11 @@ class Session:
         }
 
     def threads(self, wildcards: Any) -> int:
+        """Returns a job's threads."""
         return self._task(wildcards).resources.threads
 
     def resources(self) -> dict[str, Callable[..., Any]]:
+        """Returns a rule's `resources`, which follow each job's."""
         return requests(self.machine, lambda wildcards: self._task(wildcards).resources)
 
     def _after(self, name: str, wildcards: Any) -> list[str]:
@@ -168,6 +172,7 @@ class Session:
         self.workflow.dag.forcefiles.add(output)
 
     def publish(self, path: str, log: str) -> None:
+        """Copies a result to its fixed path, and logs where from."""
         publish(self.plan, path)
         Path(log).write_text(f"From {self.plan.work / self.plan.published[path][0]}\n")
 

@@ -13,7 +13,7 @@ from beliefprobe.engine.machine import find_machine
 from beliefprobe.experiments.geometry.figures import draw
 from beliefprobe.experiments.geometry.plan import EXPERIMENT
 from beliefprobe.experiments.geometry.report import findings
-from beliefprobe.experiments.geometry.scope import read_scopes
+from beliefprobe.experiments.geometry.samples import samples_of
 from beliefprobe.experiments.geometry.traces import Traces
 from beliefprobe.pipeline import facts
 from beliefprobe.report.jobs.tables import read_tables
@@ -93,14 +93,14 @@ def test_snakemake_makes_the_tables_the_figures_and_the_findings(tmp_path):
 
 def test_traces_are_the_models_states_at_those_tokens(awkward):
     job = trace_job(awkward, "sums")
-    scope, traces, model = read_scopes(job)[1], Traces.load(job.folder), tiny.reference("model")
+    data, traces, model = samples_of(job)[1], Traces.load(job.folder), tiny.reference("model")
     examples = pd.read_parquet(job.inputs["examples"] / "examples.parquet")
-    texts = list(examples.iloc[scope.rows[traces.places]].itertuples())
+    texts = list(examples.iloc[data.rows[traces.places]].itertuples())
     assert 20 <= len(texts) <= 60
     assert np.mean([text.label for text in texts]) == 0.5
 
     def states(tokens):
-        found = tiny.reference_states(model, tokens)[scope.layer + 1]
+        found = tiny.reference_states(model, tokens)[data.usual_layer + 1]
         return np.vstack([found, np.full((WINDOW, tiny.WIDTH), np.nan)])
 
     def same(first, second):
