@@ -18,14 +18,9 @@ SHUFFLES = 10
 
 
 def run(job: Job) -> None:
-    about = job.settings["sae"]
-    data = ProbedData.load(
-        job.inputs["examples"],
-        job.inputs["store"],
-        job.inputs.get("selection"),
-        job.settings["primary"],
-    )
-    data = data.sample(job.settings["rows"], job.settings["seed"])
+    settings, about = job.settings, job.settings["sae"]
+    paths = job.inputs["examples"], job.inputs["store"], job.inputs.get("selection")
+    data = ProbedData.load(*paths, settings["primary"]).sample(settings["rows"], settings["seed"])
     row = {"layer": about["layer"]} | count_columns(data.split)
     if data.split.status == "ok":
         autoencoder, states = Autoencoder(about), data.states(about["layer"])
@@ -34,7 +29,7 @@ def run(job: Job) -> None:
         centred = readings[1][1] > readings[0][1]
         features, reconstructed = readings[centred]
         row |= {"centred": centred, "reconstructed": reconstructed}
-        row |= single_features(features, data.split, job.settings["seed"])
+        row |= single_features(features, data.split, settings["seed"])
     job.save("sae", tabulate([row], COLUMNS))
 
 

@@ -9,9 +9,7 @@ from scipy.special import ndtr
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.erasure.maps import LEARNED
 from beliefprobe.experiments.erasure.splits import PROBES, Refitting
-from beliefprobe.experiments.steering.fold_probes import (
-    load_problems,
-)
+from beliefprobe.experiments.steering.fold_probes import load_problems
 from beliefprobe.stats.auc import SIGNIFICANCE, FoldedAuc
 from beliefprobe.stats.intervals import CRITICAL_Z
 from beliefprobe.stats.multiple import holm
@@ -25,13 +23,8 @@ Aucs = dict[tuple[str, str, str], FoldedAuc]
 
 def run(job: Job) -> None:
     settings, folders = job.settings, job.inputs["target"]
-    whole = load_problems(
-        folders["examples"],
-        folders["store"],
-        folders["selection"],
-        settings["position"],
-        settings["subset"],
-    )
+    paths = folders["examples"], folders["store"], folders["selection"]
+    whole = load_problems(*paths, settings["position"], settings["subset"])
     data = whole.take(np.sort(whole.sample(settings["rows"], settings["seed"]).rows))
     split = data.split
     table = pd.DataFrame([{"verdict": "inconclusive"}])

@@ -4,10 +4,7 @@ import numpy as np
 
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.erasure.maps import LEARNED, fit_eraser
-from beliefprobe.experiments.steering.fold_probes import (
-    FoldProbes,
-    load_problems,
-)
+from beliefprobe.experiments.steering.fold_probes import FoldProbes, load_problems
 from beliefprobe.experiments.steering.trials import (
     Arm,
     Edit,
@@ -20,13 +17,8 @@ from beliefprobe.experiments.steering.trials import (
 
 def run(job: Job) -> None:
     settings, folders = job.settings, job.inputs["target"]
-    data = load_problems(
-        folders["examples"],
-        folders["store"],
-        folders["selection"],
-        "prompt_end",
-        settings["subset"],
-    )
+    paths = folders["examples"], folders["store"], folders["selection"]
+    data = load_problems(*paths, "prompt_end", settings["subset"])
     if data.split.status != "ok":
         save_no_trials(job, data.split.status)
     else:

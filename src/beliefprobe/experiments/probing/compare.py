@@ -1,5 +1,7 @@
 """Paired tests of each probe against the controls and the logistic probe; figures by source."""
 
+from itertools import product
+
 import pandas as pd
 
 from beliefprobe.core.controls import CONTROLS
@@ -30,18 +32,11 @@ def run(job: Job) -> None:
             by_source(examples, split, column).assign(subset=subset, method=method)
             for method, column in methods.items()
         ]
-        rows += [
-            [
-                subset,
-                probe,
-                rival,
-                *aucs[probe].minus(aucs[rival]),
-                aucs[probe].p_value_against(aucs[rival]),
-            ]
-            for probe in job.inputs["probes"]
-            for rival in RIVALS
-            if probe != rival and {probe, rival} <= aucs.keys()
-        ]
+        for probe, rival in product(job.inputs["probes"], RIVALS):
+            if probe != rival and {probe, rival} <= aucs.keys():
+                difference = aucs[probe].minus(aucs[rival])
+                p_value = aucs[probe].p_value_against(aucs[rival])
+                rows.append([subset, probe, rival, *difference, p_value])
     table = pd.DataFrame(rows, columns=COLUMNS).rename(columns={"value": "auc_difference"})
     job.save("comparisons", table.assign(p_holm=table.groupby("subset").p_value.transform(holm)))
     if within_sources:

@@ -40,13 +40,8 @@ def run(job: Job) -> None:
 
     def load(name: str, position: str) -> FoldProbes:
         folders = job.inputs[name]
-        data = load_problems(
-            folders["examples"],
-            folders["store"],
-            folders["selection"],
-            position,
-            settings["subset"],
-        )
+        paths = folders["examples"], folders["store"], folders["selection"]
+        data = load_problems(*paths, position, settings["subset"])
         return FoldProbes(data, settings["grids"])
 
     source = target = load("target", "prompt_end")

@@ -9,10 +9,7 @@ import pandas as pd
 from beliefprobe.core.atomic import write_json, writing
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.steering.directions import Vector
-from beliefprobe.experiments.steering.fold_probes import (
-    FoldProbes,
-    problems_in_subset,
-)
+from beliefprobe.experiments.steering.fold_probes import FoldProbes, problems_in_subset
 from beliefprobe.pipeline.probed_data import ProbedData, most_chosen
 
 START_CLASSES = {"wrong": 0, "correct": 1}
