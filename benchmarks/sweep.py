@@ -12,7 +12,7 @@ import pandas as pd
 
 from beliefprobe.config.probe import PROBES
 from beliefprobe.core.store import Store
-from beliefprobe.pipeline.subsets import designs
+from beliefprobe.pipeline.subsets import cv_splits
 from beliefprobe.probes.base import settings_of
 from benchmarks import study
 from benchmarks.case import Case
@@ -33,7 +33,7 @@ def _case(folder: Path, rows: int, width: int, layers: int) -> Case:
         return pd.read_csv(folder / "results/tables/settings.csv").auc.to_numpy()
 
     def peer() -> np.ndarray:
-        split = designs(pd.read_parquet(folder / study.EXAMPLES), "prompt_end")["all"]
+        split = cv_splits(pd.read_parquet(folder / study.EXAMPLES), "prompt_end")["all"]
         store = Store(folder / study.STORE)
         aucs = [
             grid_search(name, settings_of(PROBES[name].grid), store.read("prompt_end", n), split)

@@ -18,11 +18,11 @@ from beliefprobe.detection.inputs import as_record, as_records
 from beliefprobe.detection.live import Listener, following
 from beliefprobe.detection.model import DetectorModel
 from beliefprobe.detection.promise import in_force
-from beliefprobe.detection.reading import score_layouts, score_sentences
+from beliefprobe.detection.row_format import RowFormat
 from beliefprobe.detection.saved import load_detector
+from beliefprobe.detection.score_texts import score_layouts, score_sentences
 from beliefprobe.detection.sentences import Sentence
 from beliefprobe.detection.watching import watching
-from beliefprobe.detection.wording import Reader
 from beliefprobe.lm.model import find_blocks, find_decoder
 
 Prompt = str | Mapping[str, Any]
@@ -46,7 +46,7 @@ class Detector:
         self.threshold: float = self.card["threshold"]["threshold"]
         moved_to = str(Path(model).expanduser()) if model else None
         self._model = DetectorModel(self.card, arrays["witness"], moved_to)
-        self.reader = Reader(_choose_template(self.card["wordings"], dataset), self.card["when"])
+        self.row_format = RowFormat(_choose_template(self.card["wordings"], dataset), self.card["when"])
 
     @classmethod
     def load(
@@ -71,7 +71,7 @@ class Detector:
         by position, and replace any that the rows hold.
         """
         self._warn()
-        records = as_records(self.reader, prompts, responses)
+        records = as_records(self.row_format, prompts, responses)
         return np.fromiter(self.score_records(records), float)
 
     def flag(self, p_correct: Any) -> Any:
@@ -81,7 +81,7 @@ class Detector:
     def sentences(self, prompt: Prompt, response: str) -> list[Sentence]:
         """Scores a finished response at the end of each of its sentences."""
         self._warn()
-        layout = self._layout(as_record(self.reader, prompt, response))
+        layout = self._layout(as_record(self.row_format, prompt, response))
         if self._lacks_an_answer(layout):
             return [self._sentence(0, "", np.nan)]
         with self._model.running() as lm:
@@ -90,7 +90,7 @@ class Detector:
 
     def prompt_ids(self, prompt: Prompt) -> list[int]:
         """Returns the tokens to generate from, with the training rows' prompt template."""
-        layout = self._layout(as_record(self.reader, prompt, ""))
+        layout = self._layout(as_record(self.row_format, prompt, ""))
         return list(layout.token_ids[: layout.prompt_length])
 
     def watch(
@@ -129,15 +129,15 @@ class Detector:
         config = model.config.get_text_config()
         blocks = find_blocks(find_decoder(model), config)
         self._model.check(config, partial(fingerprint.hooked, model, blocks))
-        listener = Listener(self._scorer, self.reader.after, self._model.encoder.decode, report)
+        listener = Listener(self._scorer, self.row_format.after, self._model.encoder.decode, report)
         with watching(model, partial(following, model, blocks, listener)):
             yield sentences
 
     def _layout(self, record: Record) -> Layout:
-        return self._model.layout(self.reader, record)
+        return self._model.layout(self.row_format, record)
 
     def _lacks_an_answer(self, layout: Layout) -> bool:
-        return self.reader.after and not layout.response_length
+        return self.row_format.after and not layout.response_length
 
     def _sentence(self, row: int, text: str, score: float) -> Sentence:
         return Sentence(text, score, bool(self.flag(score)), row)

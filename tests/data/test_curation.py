@@ -22,7 +22,7 @@ def before_and_after(cause, rows=3000):
         rng.normal(size=rows),
     )
     pull = {"length": (length - 105) / 30, "topic": 1.2 * (topic - 1.5), "other": 2 * other}[cause]
-    design = planted.design(rng.logistic(size=rows) < pull)
+    design = planted.cv_split(rng.logistic(size=rows) < pull)
     encoded = np.column_stack([length / 50, np.eye(4)[topic], other])
     states = encoded @ rng.normal(size=(6, 16)) + 0.1 * rng.normal(size=(rows, 16))
     table = pd.DataFrame({"label": design.labels, "fold": design.folds, "length": length})

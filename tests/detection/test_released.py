@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save_file
 from scipy.special import expit
 
 from beliefprobe.core.positions import POSITIONS, Layout
-from beliefprobe.detection import fingerprint as witness
+from beliefprobe.detection import fingerprint
 from beliefprobe.detection.saved import ARRAYS, CARD
 from beliefprobe.detector import Detector
 
@@ -85,9 +85,9 @@ def test_a_detector_fitted_inside_an_open_thought_still_reads_its_answers_there(
         return tiny.reference_states(tiny.reference(moved), tokens)[1], tokens
 
     card, arrays = json.loads((folder / CARD).read_text()), load_file(folder / ARRAYS)
-    states, card["witness"]["tokens"] = states_and_tokens(witness.QUESTION, witness.ANSWER)
+    states, card["witness"]["tokens"] = states_and_tokens(fingerprint.QUESTION, fingerprint.ANSWER)
     (folder / CARD).write_text(json.dumps(card))
-    save_file(arrays | {"witness": states[-witness.TOKENS :]}, folder / ARRAYS)
+    save_file(arrays | {"witness": states[-fingerprint.TOKENS :]}, folder / ARRAYS)
     features = (states_and_tokens("Odd?", "3 y")[0][-1] - arrays["mean"]) / arrays["scale"]
     expected = expit(arrays["support"] @ features * arrays["weights"] + card["bias"])
     assert Detector.load(folder, moved).score("Odd?", "3 y") == pytest.approx(expected, abs=1e-5)

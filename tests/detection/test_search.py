@@ -18,7 +18,7 @@ def fitted(plant, rows=2400, seed=0):
     labels = rng.random(rows) < 0.4
     states = {view: rng.normal(3, 2, (rows, 6)).astype(np.float32) for view in VIEWS}
     plant(states, labels, rng)
-    design = planted.design(labels[:TRAIN])
+    design = planted.cv_split(labels[:TRAIN])
     scorer = search.fit(lambda view: states[view][:TRAIN].copy(), VIEWS, design)
     scores = scorer(np.stack([states[view][TRAIN:] for view in scorer.views], 1))
     return scorer, scores, labels[TRAIN:]
@@ -59,7 +59,7 @@ def test_without_a_signal_it_stays_near_the_base_rate():
 @pytest.mark.parametrize("gamma", [0.0, 2.0])
 def test_the_saved_arrays_compute_kernel_ridge_regression(gamma):
     features, labels = planted.activations(150, 20)
-    train, design = features[:100], planted.design(labels[:100])
+    train, design = features[:100], planted.cv_split(labels[:100])
     trial = search.Trial([("end", 0)], gamma, 0.3, labels[:100] + np.linspace(0, 2, 100), 1)
     scores = search._refit(trial, lambda _: train.copy(), design)(features[100:, None])
 

@@ -12,7 +12,7 @@ import standin_gpus
 from beliefprobe.config.grader import GraderSettings
 from beliefprobe.core.errors import InputError
 from beliefprobe.core.gpus import GPUS_VARIABLE
-from beliefprobe.doctor import cards, folder
+from beliefprobe.doctor import folder, gpu_checks
 from beliefprobe.doctor.checkup import Checkup, ModelToLoad, examine_sandboxes
 from beliefprobe.doctor.nodes import Node, examine_nodes
 from snakemake_executor_plugin_beliefprobe_slurm.client import Slurm
@@ -94,10 +94,10 @@ def test_a_torch_that_cannot_use_the_cards_and_a_missing_model_are_named(tmp_pat
 
 def test_a_smaller_card_than_the_profiles_and_an_xgboost_on_the_cpu_fail():
     with standin_gpus.gpus(1), pytest.raises(InputError, match="the profile says 4800"):
-        cards.check_card(0, 4800, ["float32"])
+        gpu_checks.check_card(0, 4800, ["float32"])
     if not shutil.which("nvidia-smi"):
         with pytest.warns(match="GPU"), pytest.raises(InputError, match="cannot use the GPU"):
-            cards.check_xgboost()
+            gpu_checks.check_xgboost()
 
 
 def test_a_driver_that_does_not_answer_fails(tmp_path, monkeypatch):
@@ -106,14 +106,14 @@ def test_a_driver_that_does_not_answer_fails(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     with pytest.raises(InputError, match="no working driver"):
-        cards.check_no_gpu_is_missed()
+        gpu_checks.check_no_gpu_is_missed()
 
 
 def test_two_nccl_packages_fail_only_beside_a_cuda_build_of_torch():
     both = ["nvidia-nccl-cu12", "nvidia_nccl_cu13"]
-    assert cards.check_nccl(both)
+    assert gpu_checks.check_nccl(both)
     with pytest.raises(InputError, match="nvidia-nccl-cu12 and nvidia-nccl-cu13"):
-        cards.check_nccl([*both, "nvidia-cudnn-cu13"])
+        gpu_checks.check_nccl([*both, "nvidia-cudnn-cu13"])
 
 
 def test_a_missing_sandbox_fails_only_a_study_that_grades_code(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from beliefprobe.pipeline import examples
 from beliefprobe.pipeline.controls import control_probes
 from beliefprobe.pipeline.layouts import FILE, INDICES
 from beliefprobe.pipeline.specs import ExamplesSpec
-from beliefprobe.pipeline.subsets import designs
+from beliefprobe.pipeline.subsets import cv_splits
 from beliefprobe.probes import words
 from beliefprobe.probes.nested import validate
 
@@ -59,7 +59,7 @@ def log(**columns):
 
 
 def scores_of(table, *methods):
-    design, controls = designs(table, "response_end")["all"], control_probes(table, "response_end")
+    design, controls = cv_splits(table, "response_end")["all"], control_probes(table, "response_end")
     return design, {name: validate(*controls[name], design).scores for name in methods}
 
 
@@ -90,14 +90,14 @@ def word_scores(table, position, design):
 def test_the_bag_of_words_reads_all_that_the_model_read(examples_of, cells, settings):
     table = examples_of(log(**cells), **settings)
     for position in ("prompt_end", "response_end"):
-        design = designs(table, position)["all"]
+        design = cv_splits(table, position)["all"]
         assert design.auc(word_scores(table, position, design)).value > 0.99
 
 
 def test_the_bag_of_words_reads_nothing_that_the_model_did_not(examples_of):
     table = log(doc=PASSAGES, a=PASSAGES)
     table = examples_of(table, columns=COLUMNS | {"context": "doc"}, message="Say: {prompt}")
-    design = designs(table, "prompt_end")["all"]
+    design = cv_splits(table, "prompt_end")["all"]
     assert design.auc(word_scores(table, "prompt_end", design)).interval().low < 0.5
     assert list(control_probes(table, "prompt_end")) == ["length", "bag_of_words"]
 

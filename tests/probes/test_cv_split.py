@@ -6,7 +6,7 @@ import pytest
 @pytest.mark.parametrize("stratified", [False, True])
 def test_a_shuffle_keeps_class_counts_and_leaves_unlabelled_rows_alone(stratified):
     rows = np.arange(300)
-    split, strata = planted.design(rows < 120).only(rows % 7 > 0), rows // 100
+    split, strata = planted.cv_split(rows < 120).only(rows % 7 > 0), rows // 100
     shuffled = split.shuffled(0, strata if stratified else None)
     assert np.array_equal(shuffled.labelled, split.labelled)
     assert shuffled.correct.sum() == split.correct.sum()

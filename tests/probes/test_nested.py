@@ -18,7 +18,7 @@ SIMULATIONS = 200
 
 def test_each_fold_equals_a_grid_search_on_the_other_folds():
     features, labels = planted.activations(200, 30)
-    design = planted.design(labels, np.arange(200) // 2)
+    design = planted.cv_split(labels, np.arange(200) // 2)
     found, aucs = validate(logistic.score, SETTINGS, features, design), []
     pipeline = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-9, max_iter=5000))
     for fold in range(5):
@@ -34,10 +34,10 @@ def test_each_fold_equals_a_grid_search_on_the_other_folds():
 def test_a_folds_labels_never_reach_its_own_choices_or_scores():
     layers = [planted.activations(150, 20, shift)[0] for shift in (0.5, 0.6, 0.7)]
     labels = planted.activations(150, 20)[1]
-    own = planted.design(labels).folds == 2
+    own = planted.cv_split(labels).folds == 2
 
     def chosen(given):
-        design = planted.design(given)
+        design = planted.cv_split(given)
         found = select([validate(logistic.score, SETTINGS, x, design) for x in layers], design)
         return found.candidates[2], found.settings[2], found.scores[own].tolist()
 
@@ -46,7 +46,7 @@ def test_a_folds_labels_never_reach_its_own_choices_or_scores():
 
 def test_the_planted_layer_is_found_and_a_rare_class_is_not_given_up():
     layers = [planted.activations(500, 20, shift, positive_rate=0.12) for shift in (0, 2, 0)]
-    design = planted.design(layers[0][1])
+    design = planted.cv_split(layers[0][1])
     found = select([validate(logistic.score, SETTINGS, x, design) for x, _ in layers], design)
     assert found.candidates.tolist() == [1] * 5
     assert design.auc(found.scores).interval().low > 0.75
@@ -56,9 +56,9 @@ def test_the_planted_layer_is_found_and_a_rare_class_is_not_given_up():
 def test_unlabelled_rows_are_scored_but_not_trained_on():
     features, labels = planted.activations(200, 20, shift=3)
     known = np.arange(200) < 150
-    design = planted.design(labels).only(known)
+    design = planted.cv_split(labels).only(known)
     partly = validate(logistic.score, SETTINGS, features, design).scores
-    alone = validate(logistic.score, SETTINGS, features[known], planted.design(labels[known]))
+    alone = validate(logistic.score, SETTINGS, features[known], planted.cv_split(labels[known]))
     np.testing.assert_allclose(partly[known], alone.scores, atol=1e-4)
     assert roc_auc_score(labels[~known], partly[~known]) > 0.85
 
@@ -74,7 +74,7 @@ def test_unlabelled_rows_are_scored_but_not_trained_on():
     ],
 )
 def test_too_little_data_is_named(labels, groups, status):
-    assert planted.design(labels, groups).status.startswith(status)
+    assert planted.cv_split(labels, groups).status.startswith(status)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_on_random_labels_the_selected_interval_covers_a_half(groups, size, labe
     ids, settings = np.repeat(np.arange(groups), size), settings_of({"k": [1, 3]})
     while len(covered) < SIMULATIONS:
         labels = rng.random(len(ids)) < rate
-        design = planted.design(labels[ids] if labels_by_group else labels, ids, len(covered))
+        design = planted.cv_split(labels[ids] if labels_by_group else labels, ids, len(covered))
         if design.status == "ok":
             layers = rng.normal(size=(2, groups, 12))[:, ids] + rng.normal(
                 0, 0.05, (2, len(ids), 12)

@@ -20,7 +20,7 @@ def test_auc_equals_scikit_learns_with_ties(pairs):
 
 def test_perfect_separation_still_has_a_lower_bound_below_one():
     labels = np.arange(40) % 2 == 0
-    interval = planted.design(labels).auc(labels * 1.0).interval()
+    interval = planted.cv_split(labels).auc(labels * 1.0).interval()
     assert 0.7 < interval.low < 0.95
     assert interval.high == pytest.approx(1)
 
@@ -30,7 +30,7 @@ def test_intervals_cover_a_planted_auc_and_paired_tests_hold_their_level():
     covered, false_alarms, detections = [], [], []
     for _ in range(200):
         labels = rng.random(300) < 0.5
-        design = planted.design(labels)
+        design = planted.cv_split(labels)
         features = rng.normal(size=(3, 300, 2)) + np.multiply.outer(
             [1, 1, 0], np.outer(labels, [1, 0])
         )

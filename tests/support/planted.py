@@ -17,7 +17,7 @@ def activations(rows, width, shift=1.5, seed=0, positive_rate=0.4):
     return features.astype(np.float32), labels
 
 
-def design(labels, groups=None, seed=0):
+def cv_split(labels, groups=None, seed=0):
     groups = np.arange(len(labels)) if groups is None else groups
     return CVSplit(np.asarray(labels, float), assign_folds(list(map(str, groups)), seed), groups)
 

@@ -10,7 +10,7 @@ from typing import Any
 from beliefprobe.cli.workflow import planned, read_profile
 from beliefprobe.config.probe import kind_of
 from beliefprobe.core.errors import InputError
-from beliefprobe.doctor import cards, folder
+from beliefprobe.doctor import folder, gpu_checks
 from beliefprobe.doctor.checkup import Checkup, ModelToLoad, examine_sandboxes, saved_findings
 from beliefprobe.doctor.findings import Finding, examine
 from beliefprobe.doctor.nodes import Node, examine_nodes
@@ -25,7 +25,7 @@ def run_doctor(configfile: Path, overrides: list[str], profile: Path | None, wai
     """Prints each finding, and raises if any is a failure."""
     # Before planning, which cannot import a torch whose library has been overwritten.
     packages = [package.name for package in distributions()]
-    failures = _show([examine("packages", cards.check_nccl, packages)], "This machine")
+    failures = _show([examine("packages", gpu_checks.check_nccl, packages)], "This machine")
     study = planned(configfile, overrides, profile)
     (parent := study.plan.work / "doctor").mkdir(parents=True, exist_ok=True)
     with (
@@ -111,7 +111,7 @@ def _checkup(study: PlannedStudy, models: list[str]) -> Checkup:
 
 def _examine_here(checkup: Checkup, scratch: Path) -> Iterator[Finding]:
     if not checkup.gpus:
-        yield examine("driver", cards.check_no_gpu_is_missed)
+        yield examine("driver", gpu_checks.check_no_gpu_is_missed)
     status = subprocess.run(checkup.save(path := scratch / "here.json")).returncode
     yield from saved_findings(path)
     if status:

@@ -16,7 +16,7 @@ from beliefprobe.core.errors import InputError
 from beliefprobe.data.files import read_file
 from beliefprobe.data.records import Record
 from beliefprobe.data.sources import read_records
-from beliefprobe.detection.wording import Reader
+from beliefprobe.detection.row_format import RowFormat
 from beliefprobe.detector import Detector
 
 ADDED = ("p_correct", "flag")
@@ -31,7 +31,7 @@ def score_file(detector: Detector, file: Path, out: Path, sheet: str | None, enc
         raise InputError(
             f"--out {out}: name a .csv or .parquet file other than the one that is read."
         )
-    pairs = _read(detector.reader, file, sheet, encoding)
+    pairs = _read(detector.row_format, file, sheet, encoding)
     table = _as_table(pairs)
     if taken := [name for name in ADDED if name in table]:
         raise InputError(f"{file} has a column '{taken[0]}' already. Rename it.")
@@ -50,14 +50,14 @@ def score_file(detector: Detector, file: Path, out: Path, sheet: str | None, enc
     print(f"{out}: {flags.sum()} of {len(flags)} rows are flagged. {detector.card['promise']}")
 
 
-def _read(reader: Reader, file: Path, sheet: str | None, encoding: str) -> list[Pair]:
-    records = read_file(file, [*reader.aliases, *reader.aliases.values()], sheet, encoding)
+def _read(row_format: RowFormat, file: Path, sheet: str | None, encoding: str) -> list[Pair]:
+    records = read_file(file, [*row_format.aliases, *row_format.aliases.values()], sheet, encoding)
     if not records:
         raise InputError(f"{file} has no rows.")
     as_they_are: list[Pair] = [(record, record) for record in records]
-    if not (reader.lacking(records[0]) and reader.wording["preset"]):
+    if not (row_format.lacking(records[0]) and row_format.template["preset"]):
         return as_they_are
-    known = {key: reader.wording[key] for key in ("preset", "answers")}
+    known = {key: row_format.template[key] for key in ("preset", "answers")}
     derived: dict[str, list[Record | None]] = defaultdict(list)
     try:
         upstream = DatasetSettings(path=file, sheet=sheet, encoding=encoding, **known)

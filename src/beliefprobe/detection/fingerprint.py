@@ -24,7 +24,7 @@ TOLERANCE = 0.15
 States = Float[np.ndarray, "token hidden"]
 
 
-def witness_tokens(encoder: Encoder) -> list[int]:
+def fixed_tokens(encoder: Encoder) -> list[int]:
     """Tokenises the fixed text as a row, so that a change of chat template shows too."""
     messages = [{"role": "user", "content": QUESTION}]
     return list(encoder.encode(QUESTION, messages, None, ANSWER).token_ids)

@@ -12,31 +12,31 @@ import pandas as pd
 
 from beliefprobe.core.errors import InputError
 from beliefprobe.data.records import MAX_DEPTH, Record, TooDeep, column_key
-from beliefprobe.detection.wording import Reader
+from beliefprobe.detection.row_format import RowFormat
 
 READ_AS_TEXT = (str, bytes, Number, date, time, timedelta, UUID)
 FROM_THE_ROW: Any = object()
 """Stands for a response that was not given apart. None is a missing one."""
 
 
-def as_records(reader: Reader, prompts: Any, responses: Any = None) -> list[Record]:
+def as_records(row_format: RowFormat, prompts: Any, responses: Any = None) -> list[Record]:
     """Pairs prompts or rows with responses, by position."""
-    rows = _rows(reader, prompts)
+    rows = _rows(row_format, prompts)
     answers = [FROM_THE_ROW] * len(rows) if responses is None else _items(responses, "responses")
     if len(answers) != len(rows):
         raise InputError(f"There are {len(rows)} prompts and {len(answers)} responses.")
     numbered = enumerate(zip(rows, answers, strict=True), 1)
-    return [as_record(reader, row, answer, f"Row {number}") for number, (row, answer) in numbered]
+    return [as_record(row_format, row, answer, f"Row {number}") for number, (row, answer) in numbered]
 
 
-def as_record(reader: Reader, row: Any, response: Any, origin: str = "Row 1") -> Record:
+def as_record(row_format: RowFormat, row: Any, response: Any, origin: str = "Row 1") -> Record:
     """Makes a record of one prompt, or one row by column name, and its response."""
     if not isinstance(row, Mapping | pd.Series):
         # A number may well fill a cell, but a bare one is more likely a token's id.
         if isinstance(_plain_value(row, origin), Number):
             raise InputError(f"{origin}: the prompt is {row}. Give its text.")
-        row = {reader.prompt_role: row}
-    read = _names_read(reader)
+        row = {row_format.prompt_role: row}
+    read = _names_read(row_format)
     cells = [(str(name), value) for name, value in row.items()]
     for name, count in Counter(name for name, _ in cells).items():
         if count > 1 and column_key(name) in read:
@@ -52,35 +52,35 @@ def as_record(reader: Reader, row: Any, response: Any, origin: str = "Row 1") ->
     response = _plain_value(response, f"{origin}, its response")
     if isinstance(response, list | dict):
         raise record.fault("its response holds several values. Give one text.")
-    return reader.with_response(record, response)
+    return row_format.with_response(record, response)
 
 
-def _names_read(reader: Reader) -> set[str]:
-    names = [*reader.aliases, *reader.aliases.values()]
+def _names_read(row_format: RowFormat) -> set[str]:
+    names = [*row_format.aliases, *row_format.aliases.values()]
     return {column_key(part) for name in names for part in (name, name.split(".")[0])}
 
 
-def _rows(reader: Reader, prompts: Any) -> list[Any]:
+def _rows(row_format: RowFormat, prompts: Any) -> list[Any]:
     if isinstance(prompts, np.ndarray) and prompts.dtype.names:
         prompts = pd.DataFrame(prompts)
     if isinstance(prompts, pd.DataFrame):
         # As objects, or a row of numbers would give all of them one type.
         return [row for _, row in prompts.astype(object).iterrows()]
     if isinstance(prompts, pd.Series):
-        is_one_row = any(column_key(str(name)) in _names_read(reader) for name in prompts.index)
+        is_one_row = any(column_key(str(name)) in _names_read(row_format) for name in prompts.index)
         return [prompts] if is_one_row else list(prompts)
     if isinstance(prompts, Mapping):
-        return _by_row(prompts) if _holds_columns(reader, prompts) else [prompts]
+        return _by_row(prompts) if _holds_columns(row_format, prompts) else [prompts]
     return _items(prompts, "prompts")
 
 
-def _holds_columns(reader: Reader, table: Mapping[Any, Any]) -> bool:
+def _holds_columns(row_format: RowFormat, table: Mapping[Any, Any]) -> bool:
     """Whether it has several prompts. Other cells cannot tell: one row's context may be a list."""
-    record = as_record(reader, table, FROM_THE_ROW, "The mapping")
-    cell = record.get(reader.name_in(record, reader.prompt_role))
+    record = as_record(row_format, table, FROM_THE_ROW, "The mapping")
+    cell = record.get(row_format.name_in(record, row_format.prompt_role))
     if not isinstance(cell, list):
         return False
-    return reader.prompt_role == "prompt" or not any(isinstance(turn, dict) for turn in cell)
+    return row_format.prompt_role == "prompt" or not any(isinstance(turn, dict) for turn in cell)
 
 
 def _by_row(table: Mapping[Any, Any]) -> list[dict[Any, Any]]:

@@ -11,8 +11,8 @@ from beliefprobe.core.positions import Layout
 from beliefprobe.data.records import Record
 from beliefprobe.detection import fingerprint
 from beliefprobe.detection.blank import blank_test, special_texts
+from beliefprobe.detection.row_format import RowFormat
 from beliefprobe.detection.saved import Card
-from beliefprobe.detection.wording import Reader
 from beliefprobe.lm.load import load_model
 from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.source import fetch
@@ -49,9 +49,9 @@ class DetectorModel:
         """Lets a copy, as in another process, load for itself."""
         return DetectorModel, (self.card, self.expected, self.moved_to)
 
-    def layout(self, reader: Reader, record: Record) -> Layout:
+    def layout(self, row_format: RowFormat, record: Record) -> Layout:
         """Tokenises a row as the training rows were."""
-        return reader.layout(record, self.encoder, self.card["model"]["context"], self._is_blank)
+        return row_format.layout(record, self.encoder, self.card["model"]["context"], self._is_blank)
 
     @contextmanager
     def running(self) -> Iterator[LanguageModel]:
@@ -76,7 +76,7 @@ class DetectorModel:
             tokenizer = load_tokenizer(folder)
         for kind in (Encoder, _OpenThoughtEncoder):
             encoder = kind(tokenizer, about["chat_template_kwargs"])
-            if fingerprint.witness_tokens(encoder) == self.card["witness"]["tokens"]:
+            if fingerprint.fixed_tokens(encoder) == self.card["witness"]["tokens"]:
                 return encoder
         raise fingerprint.refusal(about, "another tokenizer or chat template")
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from beliefprobe.config.grader import GraderSettings
 from beliefprobe.core.atomic import read_json, write_json
 from beliefprobe.core.gpus import GPUS_VARIABLE
-from beliefprobe.doctor import cards, folder
+from beliefprobe.doctor import folder, gpu_checks
 from beliefprobe.doctor.findings import Finding, examine
 from beliefprobe.graders import sandbox
 
@@ -48,7 +48,7 @@ class Checkup(BaseModel):
         if self.sandboxes is not None:
             yield from examine_sandboxes(self.sandboxes)
         if self.gpus:
-            driver = examine("driver", cards.check_driver, self.gpus, remedy=cards.TORCH_REMEDY)
+            driver = examine("driver", gpu_checks.check_driver, self.gpus, remedy=gpu_checks.TORCH_REMEDY)
             yield driver
             if driver.passed:
                 yield from self._examine_cards()
@@ -63,9 +63,9 @@ class Checkup(BaseModel):
         dtypes = sorted({"float32", *(model.dtype for model in self.models)})
         for number in range(self.gpus):
             card = (number, self.gpu_memory_gb, dtypes)
-            yield examine(f"card {number}", cards.check_card, *card, remedy=cards.TORCH_REMEDY)
+            yield examine(f"card {number}", gpu_checks.check_card, *card, remedy=gpu_checks.TORCH_REMEDY)
         if self.xgboost_on_gpu:
-            yield examine("xgboost", cards.check_xgboost, remedy=cards.XGBOOST_REMEDY)
+            yield examine("xgboost", gpu_checks.check_xgboost, remedy=gpu_checks.XGBOOST_REMEDY)
 
 
 def examine_sandboxes(graders: list[GraderSettings]) -> Iterator[Finding]:

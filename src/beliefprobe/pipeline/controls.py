@@ -9,7 +9,7 @@ from beliefprobe.core.store import NAME, Store
 from beliefprobe.engine.job import Job
 from beliefprobe.pipeline import tables
 from beliefprobe.pipeline.specs import ControlsSpec
-from beliefprobe.pipeline.subsets import designs, lengths_read, measure, read_examples
+from beliefprobe.pipeline.subsets import cv_splits, lengths_read, measure, read_examples
 from beliefprobe.probes import class_rate, logistic
 from beliefprobe.probes.base import Probe, Setting, settings_of
 from beliefprobe.probes.cv_split import CVSplit
@@ -27,7 +27,7 @@ def run(job: Job, spec: ControlsSpec) -> None:
     examples = read_examples(spec.examples.folder, *COLUMNS_READ)
     controls = control_probes(examples, primary)
     summary, scores = [], {}
-    for subset, split in designs(examples, primary).items():
+    for subset, split in cv_splits(examples, primary).items():
         for method, control in controls.items():
             found = validate(*control, split).scores if split.status == "ok" else None
             summary.append({"subset": subset, "method": method} | measure(split, found))

@@ -10,7 +10,7 @@ from beliefprobe.core.store import NAME, Store
 from beliefprobe.engine.job import Job
 from beliefprobe.pipeline.fits import Fit, save_fits
 from beliefprobe.pipeline.specs import ProbeSpec
-from beliefprobe.pipeline.subsets import CUT_OFF_AS_WRONG, designs, read_examples
+from beliefprobe.pipeline.subsets import CUT_OFF_AS_WRONG, cv_splits, read_examples
 from beliefprobe.probes.base import settings_of
 from beliefprobe.probes.nested import validate
 
@@ -28,7 +28,7 @@ def run(job: Job, spec: ProbeSpec) -> None:
         probe = partial(probe, spec.estimator)
     grid, primary = settings_of(dict(spec.grid)), spec.primary
     options: dict[str, Any] = {"seed": spec.seed, "threads": job.threads, "gpu": spec.gpu}
-    subsets = designs(read_examples(spec.examples.folder), primary)
+    subsets = cv_splits(read_examples(spec.examples.folder), primary)
     store, fits = Store(spec.store / NAME), {}
     for position in spec.positions:
         if position in store.positions:

@@ -14,7 +14,7 @@ from jaxtyping import Float, Int
 from beliefprobe.config.paper import PAPER_GRID
 from beliefprobe.core.store import NAME, Store
 from beliefprobe.pipeline.controls import COLUMNS_READ
-from beliefprobe.pipeline.subsets import designs, read_examples, sample_rows
+from beliefprobe.pipeline.subsets import cv_splits, read_examples, sample_rows
 from beliefprobe.probes import pls
 from beliefprobe.probes.base import Probe, Scores, Setting
 from beliefprobe.probes.cv_split import CVSplit, rank_in_class
@@ -84,7 +84,7 @@ class ProbedData:
         `examples` is the folder of the examples table, or that table if it has been read.
         """
         table = read_texts(examples) if isinstance(examples, Path) else examples
-        split = designs(table, position)[subset]
+        split = cv_splits(table, position)[subset]
         return cls(table, split, Store(store / NAME), position, subset, selection)
 
     def take(self, rows: np.ndarray) -> "ProbedData":

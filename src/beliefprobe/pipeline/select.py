@@ -9,7 +9,7 @@ from beliefprobe.engine.job import Job
 from beliefprobe.pipeline import tables
 from beliefprobe.pipeline.fits import load_fits
 from beliefprobe.pipeline.specs import SelectSpec
-from beliefprobe.pipeline.subsets import designs, measure, read_examples
+from beliefprobe.pipeline.subsets import cv_splits, measure, read_examples
 from beliefprobe.probes.base import settings_of
 from beliefprobe.probes.nested import select
 
@@ -17,7 +17,7 @@ from beliefprobe.probes.nested import select
 def run(job: Job, spec: SelectSpec) -> None:
     layers, primary = spec.layers, spec.primary
     grid = [json.dumps(setting) for setting in settings_of(dict(spec.grid))]
-    subsets = designs(read_examples(spec.examples.folder), primary)
+    subsets = cv_splits(read_examples(spec.examples.folder), primary)
     by_layer = [load_fits(spec.fits.folder, layer) for layer in layers]
     probes, positions, choices, curves, scores = [], [], [], [], {}
     for (subset, position), first in by_layer[0].items():

@@ -27,7 +27,7 @@ def read_examples(folder: Path, *more: str) -> pd.DataFrame:
     return pd.read_parquet(path, columns=[name for name in wanted if name in present])
 
 
-def designs(examples: pd.DataFrame, primary: str) -> dict[str, CVSplit]:
+def cv_splits(examples: pd.DataFrame, primary: str) -> dict[str, CVSplit]:
     """Builds each subset's split over all rows. A row outside a subset has no label there."""
     labels = examples.label.to_numpy(float, na_value=np.nan)
     folds, groups = examples.fold.to_numpy(), pd.factorize(examples.group, sort=True)[0]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from planted import activations, design
+from planted import activations, cv_split
 from planted_sets import LABELS, ROWS, WIDTH, states, telling, verdict
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
@@ -149,7 +149,7 @@ def test_a_combined_set_finds_its_members_outputs_by_id(tmp_path):
 
 
 def test_labels_are_drawn_evenly_from_the_training_folds():
-    rows = design(np.arange(ROWS) % 10 == 0)
+    rows = cv_split(np.arange(ROWS) % 10 == 0)
     first, second = (draw_labels(rows, 25, [0, index]) for index in range(2))
     for fold, drawn in first.items():
         assert len(set(drawn) - set(np.flatnonzero(rows.folds == fold))) == 25
@@ -158,7 +158,7 @@ def test_labels_are_drawn_evenly_from_the_training_folds():
 
 
 def test_no_label_but_the_drawn_ones_reaches_a_few_label_fit_or_its_layer():
-    rows, layers = design(LABELS), [states(2), states(2, seed=1), states(0, seed=2)]
+    rows, layers = cv_split(LABELS), [states(2), states(2, seed=1), states(0, seed=2)]
     drawn = draw_labels(rows, 25, [0, 0])[0]
     others_flipped = np.where(np.isin(np.arange(ROWS), drawn), rows.labels, 1 - rows.labels)
     before, after = (

@@ -63,7 +63,7 @@ def test_erasure_equalises_class_means_and_spares_a_constant_feature(kind):
 
 
 def refitting(features, labels):
-    design = planted.design(labels)
+    design = planted.cv_split(labels)
     return Refitting(design, dict.fromkeys(design.judged_folds, features), seed=0)
 
 

@@ -28,7 +28,7 @@ def data_of(layers, labels):
     """Every fold chose the last layer."""
     examples = pd.DataFrame({"model_input": np.arange(len(labels))})
     store = planted.InMemory(dict(enumerate(layers)))
-    data = ProbedData(examples, planted.design(labels), store, "prompt_end")
+    data = ProbedData(examples, planted.cv_split(labels), store, "prompt_end")
     return data.with_fixed_layer(len(layers) - 1)
 
 

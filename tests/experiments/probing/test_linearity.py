@@ -8,7 +8,7 @@ from beliefprobe.engine.job import Job
 from beliefprobe.experiments.probing import linearity
 from beliefprobe.experiments.probing.claims import CLAIMS
 from beliefprobe.pipeline.fits import Fit, save_fits
-from beliefprobe.pipeline.subsets import designs, read_examples
+from beliefprobe.pipeline.subsets import cv_splits, read_examples
 from beliefprobe.probes import logistic, svc
 from beliefprobe.probes.nested import validate
 
@@ -17,7 +17,7 @@ def test_a_better_layer_that_only_the_logistic_probe_tried_hides_no_gain(tmp_pat
     """At layer 0 the classes differ in spread alone, and at layer 1 by a plain shift."""
     layers = [states(0) * np.where(np.arange(ROWS) % 2, 1, 2)[:, None], states(6, seed=1)]
     folder = Work(tmp_path).plant(*layers)["examples"]
-    design = designs(read_examples(folder), "response_end")["all"]
+    design = cv_splits(read_examples(folder), "response_end")["all"]
     for name, probe, tried in (("linear", logistic, layers), ("svc", svc, layers[:1])):
         for layer, features in enumerate(tried):
             fit = validate(probe.score, [{"C": 1.0, "gamma": "scale"}], features, design)

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from planted import design
+from planted import cv_split
 from planted_sets import LABELS, ROWS, SCOPE, WIDTH, evidence, states, telling, verdict
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -223,7 +223,7 @@ def test_a_gap_that_comes_from_fewer_labels_is_not_supported(work):
 def test_scaling_and_saturation():
     def sized(name, billions, shift):
         scores, depths = states(shift)[:, 0], np.array([0.5, 0.75, 1])
-        return Sized(name, int(billions * 1e9), design(LABELS), scores, depths)
+        return Sized(name, int(billions * 1e9), cv_split(LABELS), scores, depths)
 
     models = [("3b", 3.2, 1.5), ("tiny", 0.1, 1), ("same", 1, 1), ("7b", 7, 1.5), ("14b", 14, 4)]
     tables = {"scaling": by_size([sized(*each) for each in models])}
@@ -243,7 +243,7 @@ def test_scaling_and_saturation():
 
 def test_the_interval_of_a_moved_probe_allows_for_the_luck_of_its_source():
     """A probe of noise is at chance on average, yet each one leans for or against the target."""
-    rows, everything = design(LABELS), np.ones(ROWS, bool)
+    rows, everything = cv_split(LABELS), np.ones(ROWS, bool)
     covered, by_the_target_alone = [], []
     for seed in range(0, 300, 2):
         source, target = states(0, seed=seed), states(3, seed=seed + 1)
@@ -256,7 +256,7 @@ def test_the_interval_of_a_moved_probe_allows_for_the_luck_of_its_source():
 
 
 def test_the_unpaired_interval_covers_the_true_difference():
-    rows, many = design(LABELS), np.arange(100_000) % 2 == 0
+    rows, many = cv_split(LABELS), np.arange(100_000) % 2 == 0
     truth = np.diff([auc(states(shift, labels=many, width=1)[:, 0], many) for shift in (1, 2)])[0]
     covered = []
     for seed in range(0, 200, 2):

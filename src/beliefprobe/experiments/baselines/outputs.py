@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from beliefprobe.pipeline.subsets import designs, measure
+from beliefprobe.pipeline.subsets import cv_splits, measure
 from beliefprobe.probes.base import Scores, Setting, Training
 from beliefprobe.probes.nested import validate
 
@@ -37,7 +37,7 @@ def read_outputs(
 
 def summary(examples: pd.DataFrame, primary: str, outputs: pd.DataFrame) -> pd.DataFrame:
     rows = []
-    for subset, whole in designs(examples, primary).items():
+    for subset, whole in cv_splits(examples, primary).items():
         for method, column in outputs.items():
             split = whole.only(column.notna().to_numpy()) if whole.status == "ok" else whole
             if split.status == "ok":

@@ -18,7 +18,7 @@ from beliefprobe.pipeline.answering import Answerer
 from beliefprobe.pipeline.job_model import load_job_model
 from beliefprobe.pipeline.layouts import INDICES, layout_of
 from beliefprobe.pipeline.probed_data import ProbedData, read_texts
-from beliefprobe.pipeline.subsets import designs, sample_rows
+from beliefprobe.pipeline.subsets import cv_splits, sample_rows
 from beliefprobe.pipeline.weights import model_folder
 
 SAMPLE_COLUMNS = ["row", "sample", "answer", "cut_off"]
@@ -51,7 +51,7 @@ def run(job: Job) -> None:
 def _chosen(job: Job, examples: pd.DataFrame, position: str, limit: str) -> pd.DataFrame:
     """No model time goes to rows that no analysis could judge."""
     eligible = np.zeros(len(examples), bool)
-    for split in designs(examples, position).values():
+    for split in cv_splits(examples, position).values():
         if split.status == "ok":
             eligible |= split.labelled
     return examples.iloc[sample_rows(examples, eligible, job.settings[limit], job.settings["seed"])]

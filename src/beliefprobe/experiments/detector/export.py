@@ -7,10 +7,10 @@ import pandas as pd
 
 from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.core.atomic import read_json
-from beliefprobe.detection import fingerprint as witness
-from beliefprobe.detection.reading import score_sentences
+from beliefprobe.detection import fingerprint
+from beliefprobe.detection.row_format import describe_template
 from beliefprobe.detection.saved import CARD, load_detector, save_detector
-from beliefprobe.detection.wording import describe_wording
+from beliefprobe.detection.score_texts import score_sentences
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.detector.fit_detector import FIRST_FOLD
 from beliefprobe.lm.likelihood import token_chances
@@ -33,7 +33,7 @@ def run(job: Job) -> None:
     encoder = Encoder(load_tokenizer(folder), about["chat_template_kwargs"])
     about = about | {"source": about["source"] if about["revision"] else str(folder)}
     datasets = {name: DatasetSettings(**each) for name, each in settings["datasets"].items()}
-    tokens = witness.witness_tokens(encoder)
+    tokens = fingerprint.fixed_tokens(encoder)
     for name, when in settings["detectors"].items():
         fitted = job.inputs["fitted"][name]
         card = {"when": when, "model": about} | read_json(fitted / CARD)
@@ -43,11 +43,11 @@ def run(job: Job) -> None:
         scorer = load_detector(fitted)[1]
         layer = max(0, *(layer for _, layer in scorer.views))
         card |= read_json(job.inputs["assessed"][name] / "card.json") | {
-            "wordings": {key: describe_wording(each, when) for key, each in datasets.items()},
+            "wordings": {key: describe_template(each, when) for key, each in datasets.items()},
             "chat_template": encoder.chat.template,
             "witness": {"tokens": tokens, "layer": layer},
         }
-        save_detector(job.folder / name, card, scorer, witness=witness.captured(lm, tokens, layer))
+        save_detector(job.folder / name, card, scorer, witness=fingerprint.captured(lm, tokens, layer))
         if when == "after":
             job.save("sentences", _trace(job, lm, encoder, fitted))
 

@@ -11,7 +11,7 @@ from beliefprobe.detection import search
 from beliefprobe.detection.saved import save_detector
 from beliefprobe.detection.scorer import Scorer, View
 from beliefprobe.engine.job import Job
-from beliefprobe.pipeline.subsets import designs, read_examples, sample_rows
+from beliefprobe.pipeline.subsets import cv_splits, read_examples, sample_rows
 from beliefprobe.probes import centroid
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import select, validate
@@ -25,7 +25,7 @@ ROWS_SCORED_AT_ONCE = 1024
 
 
 def design_for(examples: pd.DataFrame, when: str) -> CVSplit:
-    return designs(examples, POSITIONS[when][0])["all"]
+    return cv_splits(examples, POSITIONS[when][0])["all"]
 
 
 def run(job: Job) -> None:

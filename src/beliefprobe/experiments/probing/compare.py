@@ -1,5 +1,7 @@
 """Paired tests of each probe against the controls and the logistic probe; AUCs by source."""
 
+from itertools import product
+
 import pandas as pd
 
 from beliefprobe.core.controls import CONTROLS
@@ -7,7 +9,7 @@ from beliefprobe.core.csv import write_csv
 from beliefprobe.engine.job import Job
 from beliefprobe.experiments.probing.specs import CompareSpec
 from beliefprobe.experiments.probing.tables import COMPARISONS
-from beliefprobe.pipeline.subsets import by_source, designs, read_examples
+from beliefprobe.pipeline.subsets import by_source, cv_splits, read_examples
 from beliefprobe.pipeline.tables import BY_SOURCE
 from beliefprobe.stats.multiple import holm
 
@@ -22,7 +24,7 @@ def run(job: Job, spec: CompareSpec) -> None:
         by_subset = pd.read_parquet(selection / "scores.parquet")
         scores |= {f"{subset}/{probe}": column for subset, column in by_subset.items()}
     rows, within_sources = [], []
-    for subset, split in designs(examples, spec.primary).items():
+    for subset, split in cv_splits(examples, spec.primary).items():
         methods = {
             name.partition("/")[2]: column.to_numpy()
             for name, column in scores.items()
@@ -33,6 +35,7 @@ def run(job: Job, spec: CompareSpec) -> None:
             by_source(examples, split, column).assign(subset=subset, method=method)
             for method, column in methods.items()
         ]
+<<<<<<< HEAD
         rows += [
             [
                 subset,
@@ -45,6 +48,13 @@ def run(job: Job, spec: CompareSpec) -> None:
             for baseline in BASELINES
             if probe != baseline and {probe, baseline} <= aucs.keys()
         ]
+=======
+        for probe, rival in product(job.inputs["probes"], RIVALS):
+            if probe != rival and {probe, rival} <= aucs.keys():
+                difference = aucs[probe].minus(aucs[rival])
+                p_value = aucs[probe].p_value_against(aucs[rival])
+                rows.append([subset, probe, rival, *difference, p_value])
+>>>>>>> next
     table = pd.DataFrame(rows, columns=COLUMNS).rename(columns={"value": "auc_difference"})
     job.save_table(
         COMPARISONS, table.assign(p_holm=table.groupby("subset").p_value.transform(holm))

@@ -8,7 +8,7 @@ from beliefprobe.engine.job import Job
 from beliefprobe.experiments.probing.specs import LinearitySpec
 from beliefprobe.experiments.probing.tables import LINEARITY
 from beliefprobe.pipeline.fits import View, load_fits
-from beliefprobe.pipeline.subsets import CUT_OFF_AS_WRONG, designs, read_examples
+from beliefprobe.pipeline.subsets import CUT_OFF_AS_WRONG, cv_splits, read_examples
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import select
 from beliefprobe.stats.auc import FoldedAuc
@@ -23,7 +23,7 @@ COLUMNS = [
 
 def run(job: Job, spec: LinearitySpec) -> None:
     primary, rows = spec.primary, []
-    subsets = designs(read_examples(spec.examples.folder), primary)
+    subsets = cv_splits(read_examples(spec.examples.folder), primary)
     subsets.pop(CUT_OFF_AS_WRONG, None)
     for subset, whole in subsets.items():
         for name, nonlinear in spec.nonlinear:

@@ -10,7 +10,7 @@ from beliefprobe.engine.job import Job
 from beliefprobe.experiments.transfer.names import SATURATED_FROM
 from beliefprobe.pipeline.probed_data import read_fold_layers
 from beliefprobe.pipeline.result_rows import Row, auc_columns, tabulate, with_interval
-from beliefprobe.pipeline.subsets import designs, read_examples
+from beliefprobe.pipeline.subsets import cv_splits, read_examples
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.combined import unpaired_difference
 from beliefprobe.stats.intervals import Estimate, columns
@@ -70,7 +70,7 @@ def _gain(own: Sized, rival: Sized) -> Estimate:
 
 
 def _load(folders: dict[str, Path], primary: str, model: str, size: int, layers: int) -> Sized:
-    split = designs(read_examples(folders["examples"]), primary)["all"]
+    split = cv_splits(read_examples(folders["examples"]), primary)["all"]
     if split.status != "ok":
         return Sized(model, size, split, np.empty(0), np.empty(0))
     scores = pd.read_parquet(folders["selection"] / "scores.parquet")["all"].to_numpy()

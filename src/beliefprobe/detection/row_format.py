@@ -17,7 +17,7 @@ from beliefprobe.lm.tokens import Encoder
 READ_ROLES = ("prompt", "messages", "context", "response")
 
 
-def describe_wording(settings: DatasetSettings, when: str) -> dict[str, Any]:
+def describe_template(settings: DatasetSettings, when: str) -> dict[str, Any]:
     """Returns the prompt template that a detector saves: no path, label or grader."""
     parsed, template = PromptTemplate(settings), settings.template
     columns = {
@@ -42,24 +42,24 @@ def describe_wording(settings: DatasetSettings, when: str) -> dict[str, Any]:
     }
 
 
-class Reader:
+class RowFormat:
     """The columns that a detector reads from a row, and the prompt template that they fill."""
 
-    def __init__(self, wording: dict[str, Any], when: str) -> None:
-        self.wording, self.after = wording, when == "after"
+    def __init__(self, template: dict[str, Any], when: str) -> None:
+        self.template, self.after = template, when == "after"
         self.maker = RowMaker(
             DatasetSettings.model_construct(
-                columns=Columns(**wording["columns"]),
-                few_shot=[Shot(**shot) for shot in wording["few_shot"]],
+                columns=Columns(**template["columns"]),
+                few_shot=[Shot(**shot) for shot in template["few_shot"]],
                 answers=None if self.after else "generate",
-                **{key: wording[key] for key in ("system", "message", "template")},
+                **{key: template[key] for key in ("system", "message", "template")},
             )
         )
         named = {name: name for name in self.maker.named_columns()}
-        self.aliases = named | {column: role for role, column in wording["columns"].items()}
+        self.aliases = named | {column: role for role, column in template["columns"].items()}
         """Each column that is read, and the name of its role, which serves too."""
-        self.optional = set() if self.after else {wording["columns"].get("response")}
-        self.prompt_role = "messages" if "messages" in wording["columns"] else "prompt"
+        self.optional = set() if self.after else {template["columns"].get("response")}
+        self.prompt_role = "messages" if "messages" in template["columns"] else "prompt"
 
     def lacking(self, record: Record) -> list[str]:
         """Lists the columns that are needed and that the record lacks."""
@@ -71,12 +71,12 @@ class Reader:
 
     def name_in(self, record: Record, role: str) -> str:
         """Returns the name under which a record holds a role: the training data's, if it has it."""
-        column = self.wording["columns"][role]
+        column = self.template["columns"][role]
         return role if record.has(role) and not record.has(column) else column
 
     def with_response(self, record: Record, response: Any) -> Record:
         """Puts a response in place of any that the record holds."""
-        if column := self.wording["columns"].get("response"):
+        if column := self.template["columns"].get("response"):
             return Record(record.origin, record.cells | {column: response})
         if not (self.after and self.prompt_role == "messages"):
             return record
@@ -101,10 +101,10 @@ class Reader:
         encode = partial(encoder.encode, *asked, fields=json.loads(row["fields"]))
         response = row["response"] if self.after and not is_blank(row["response"]) else None
         # A given response, even an empty one, follows an empty thought. The model's own did not.
-        if response is None and self.wording["has_response"]:
+        if response is None and self.template["has_response"]:
             response = ""
         try:
-            if response and self.wording["own_answers"] and row["text"] is not None:
+            if response and self.template["own_answers"] and row["text"] is not None:
                 # The model went straight on from the template, with no space between.
                 tokens = encoder.continuation(row["text"], response)
                 layout = encoder.with_response(encode(None), tokens, None)
