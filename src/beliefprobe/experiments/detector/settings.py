@@ -10,6 +10,8 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class DetectorSettings(Settings):
+    """The detector that is exported, and its threshold."""
+
     when: Literal["auto", "before", "after"] = "auto"
     """Whether `detector/` reads the prompt alone or the answer too. `auto` is `after` where the
     data comes with responses, and `before` otherwise."""

@@ -6,6 +6,8 @@ from beliefprobe.config.base import Settings
 
 
 class GeometrySettings(Settings):
+    """The layer and the sample sizes of the geometry experiment."""
+
     layer: int | None = None
     """Where the measures of a single layer are taken. By default, where the training folds find
     the probe best."""
