@@ -13,6 +13,12 @@ def centroids(points: Points, labels: Labels) -> Float[np.ndarray, "2 feature"]:
     return np.array([points[labels == side].mean(0, dtype=np.float64) for side in (0, 1)])
 
 
+def mean_difference(points: Points, labels: Labels) -> Float[np.ndarray, " feature"]:
+    """Returns the mean of the correct rows minus that of the wrong ones."""
+    wrong, correct = centroids(points, labels)
+    return correct - wrong
+
+
 def along_mean_difference(train: Points, labels: Labels, test: Points) -> np.ndarray:
     """Scores test rows along the training classes' mean difference, from its midpoint."""
     wrong, correct = centroids(train, labels)

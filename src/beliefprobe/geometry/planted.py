@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from beliefprobe.geometry.directions import Labels, centroids
+from beliefprobe.geometry.directions import Labels, mean_difference
 from beliefprobe.geometry.gram import Points
 
 BISECTIONS = 7
@@ -15,9 +15,8 @@ def plant_direction(points: Points, labels: Labels, new_labels: Labels, size: fl
 
     The scatter within the classes stays as it was.
     """
-    wrong, correct = centroids(points, labels)
     steps = (size * new_labels - labels.astype(float)).astype(points.dtype)
-    return points + np.outer(steps, (correct - wrong).astype(points.dtype))
+    return points + np.outer(steps, mean_difference(points, labels).astype(points.dtype))
 
 
 def size_for_auc(auc_at: Callable[[float], float], target: float, max_size: float) -> float:

@@ -10,10 +10,10 @@ from safetensors import safe_open
 from scipy.special import expit
 from studies import STOP_TOKENS
 
-from beliefprobe.engine.job import Job, is_finished, run_job
-from beliefprobe.experiments.steering import steer as steering_answers
+from beliefprobe.engine.job import Job, is_finished, load_spec, run_job
+from beliefprobe.experiments.steering import steer
 
-CHAIN = ("arms", "steer", "grade_steered", "effects")
+CHAIN = ("arms", "erasure_arms", "steer", "grade_steered", "effects")
 FITTED = {"problems": 10, "controls": 1, "alphas": [-5, 5]}
 
 
@@ -98,12 +98,13 @@ def test_flips_move_belief_and_few_problems_decide_nothing(fitted):
 
 def test_shards_resume_and_give_the_same_answers(fitted):
     whole = fitted["steer"]
+    work = whole.parents[1]
     split = shutil.copytree(whole, whole.with_name("split"))
     kept = (split / "0.parquet").stat().st_ino
     for block in (1, 2):
         (split / f"{block}.parquet").unlink()
     for shard, blocks in [("1of2", [0, 2]), ("2of2", [0, 1, 2])]:
-        steering_answers.run(Job.of(whole.parents[1], "steer/split", part=shard))
+        steer.run(Job(work, "steer/split", shard), load_spec(work, "steer/split"))
         assert sorted(int(file.stem) for file in split.glob("*.parquet")) == blocks
     assert (split / "0.parquet").stat().st_ino == kept
     for file in whole.glob("*.parquet"):

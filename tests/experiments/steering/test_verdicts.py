@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from beliefprobe.experiments.steering.grade_steered import is_degenerate, is_refusal
 from beliefprobe.experiments.steering.verdicts import Contrast, judge
 
 
@@ -13,8 +12,8 @@ def trials(correct, intact=True):
 
 
 def verdicts(before, learned, controls):
-    contrasts = [Contrast(before, each, "one") for each in learned]
-    contrasts += [Contrast(before, each, "one", is_control=True) for each in controls]
+    contrasts = [Contrast(before, after, "one") for after in learned]
+    contrasts += [Contrast(before, after, "one", is_control=True) for after in controls]
     return judge(contrasts, margin=0.05).verdict.tolist()
 
 
@@ -62,20 +61,4 @@ def test_a_true_null_is_seldom_called_an_effect(start):
         before = rng.random(100) < start
         arms = np.where(rng.random((3, 100)) < 1 / 3, rng.random((3, 100)) < 0.5, before)
         found.append(verdicts(trials(before), map(trials, arms[:2]), [trials(arms[2])]))
-    assert np.mean(["effect" in each for each in found]) <= 0.05
-
-
-@pytest.mark.parametrize(
-    ("text", "refusal", "degenerate"),
-    [
-        ("It is 1000000.", False, False),
-        ("Sums\n" + "-" * 30 + "\nTwo and two make four, as every child is taught.", False, False),
-        ("I don't know. Perhaps 4.", True, False),
-        ("<think>I am not sure.</think>It is 4.", False, False),
-        ("It is the the the the the the the th", False, True),
-        ("7" * 40, False, True),
-        (" \n", False, True),
-    ],
-)
-def test_refusals_and_degenerate_text_are_told_apart(text, refusal, degenerate):
-    assert (is_refusal(text), is_degenerate(text)) == (refusal, degenerate)
+    assert np.mean(["effect" in draw for draw in found]) <= 0.05

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Bool, Float
 
-from beliefprobe.experiments.steering.directions import Vector, mean_difference
+from beliefprobe.experiments.steering.directions import Vector
+from beliefprobe.geometry.directions import mean_difference
 from beliefprobe.probes.base import Scaler
 
 Features = Float[np.ndarray, "row hidden"]
 LEARNED = ("pls", "leace")
+"""The erasers that are fitted to the labels."""
 # concept-erasure's `svd_tol`: a smaller whitened covariance with the label is left alone.
 MIN_WHITENED_COVARIANCE = 0.01
 

@@ -26,6 +26,8 @@ MAX_SHIFT = 4.0
 
 @dataclass(frozen=True)
 class Refitting:
+    """A data set on which probes are fitted again after erasure."""
+
     split: CVSplit
     """With labelled rows only."""
     features: Mapping[int, Features]
@@ -33,6 +35,7 @@ class Refitting:
     seed: int
 
     def aucs(self, splits: str, eraser: str, probes: Sequence[str]) -> dict[str, FoldedAuc]:
+        """Computes each probe's held-out AUC after the eraser, which may be `none`."""
         split, scores = self.split, np.zeros((len(probes), len(self.split.folds)))
         for fold, features in self.features.items():
             test, rng = split.folds == fold, np.random.default_rng([self.seed, fold])
@@ -71,13 +74,13 @@ class Refitting:
         return shifted(size_for_auc(auc_at, auc, MAX_SHIFT))
 
     def _half_of(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Every other group in order of their share of correct rows, so both halves get some."""
+        """Takes every other group by its share of right answers, so both halves get some."""
         shares = pd.Series(self.split.labels[rows]).groupby(self.split.groups[rows]).mean()
         ordered = shares.iloc[rng.permutation(len(shares))].sort_values(kind="stable")
         return np.isin(self.split.groups, ordered.index[::2])
 
     def _strata(self) -> np.ndarray:
-        """A group that holds both classes, to keep its pairing; otherwise a fold."""
+        """Returns each row's group if it holds both classes, to keep its pairing; else its fold."""
         split = self.split
         mixed = pd.Series(split.labels).groupby(split.groups).transform("nunique") > 1
         return np.where(mixed, split.groups, -1 - split.folds)

@@ -17,7 +17,7 @@ ERASURE = Table(
         "p_holm": "The p-value of that difference, after Holm's correction",
         "p_random": "The p-value of the AUC being lower than after the random eraser",
         "n": "The number of labelled rows",
-        "verdict": "On the claim that the one direction holds all that this probe reads",
+        "verdict": "Whether the one direction holds all that it reads; `measured` where untested",
         **STATUS,
     },
 )

@@ -1,7 +1,7 @@
 """Fits each fold's directions and strengths on the other folds, and lists the arms."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from safetensors.numpy import save
@@ -13,7 +13,6 @@ from beliefprobe.experiments.steering.directions import (
     alpha_unit,
     control_directions,
     flipping_shift,
-    mean_difference,
     normalised,
 )
 from beliefprobe.experiments.steering.fold_probes import (
@@ -23,74 +22,72 @@ from beliefprobe.experiments.steering.fold_probes import (
     problems_in_subset,
     with_folds_of,
 )
+from beliefprobe.experiments.steering.specs import ArmsSpec
 from beliefprobe.experiments.steering.trials import (
+    POSITION,
     Arm,
     Edit,
     FoldEdits,
-    baseline,
+    baseline_arm,
     save_no_trials,
     save_trials,
 )
+from beliefprobe.geometry.directions import mean_difference
 
 FORMAT_VERSION = 1
 
 
-def run(job: Job) -> None:
-    settings, given = job.settings, job.settings["vector"]
+@dataclass(frozen=True)
+class FoldVectors:
+    """The steering vectors of one fold, each at strength 1."""
 
-    def load(name: str, position: str) -> FoldProbes:
-        folders = job.inputs[name]
-        paths = folders["examples"], folders["store"], folders["selection"]
-        data = load_problems(*paths, position, settings["subset"])
-        return FoldProbes(data, settings["grids"])
+    layer: int
+    unit: float
+    """Their norm."""
+    vectors: Mapping[tuple[str, int], Vector]
+    """By direction and control number. The learned ones come first, with the number 0."""
 
-    source = target = load("target", "prompt_end")
-    if "source" in job.inputs:
-        source = load("source", settings["source_position"])
-        target = FoldProbes(with_folds_of(source.data, target.data), settings["grids"])
+
+def run(job: Job, spec: ArmsSpec) -> None:
+    source = target = FoldProbes(load_problems(spec.target, POSITION, spec.subset), spec.grids)
+    if spec.source:
+        source_data = load_problems(spec.source.probed, spec.source.position, spec.subset)
+        source = FoldProbes(source_data, spec.grids)
+        target = FoldProbes(with_folds_of(source_data, target.data), spec.grids)
     folds = target.data.split.fold_numbers
-    enough = len(folds) > 1 if given else source.data.split.status == "ok"
-    if not enough or problems_in_subset(target.data).empty:
-        status = (target if enough else source).data.split.status
+    # A given vector needs no labels, only other folds from which to take its unit.
+    can_fit = len(folds) > 1 if spec.vector else source.data.split.status == "ok"
+    if not can_fit or problems_in_subset(target.data).empty:
+        status = (target if can_fit else source).data.split.status
         save_no_trials(job, status)
-        _export(job, {}, {"status": status})
+        _save_vector_file(job, {}, {"status": status})
         return
-    vectors: dict[str, Vector] = {}
-    by_fold, about = {}, {}
-    for fold in [None, *folds]:
-        layer = given["layer"] if given else source.data.layer_of(fold)
-        unit = alpha_unit(source.states(layer)[source.data.split.folds != fold])
-        learned = _learned(source, layer, fold, settings)
-        directions = {(name, 0): vector for name, vector in learned.items()}
-        if fold is not None:
-            seed = [settings["seed"], fold]
-            directions |= control_directions(list(learned.values()), settings["controls"], seed)
-        steps = {name: unit * vector for name, vector in directions.items()}
-        prefix = "" if fold is None else f"fold{fold}."
-        vectors |= {f"{prefix}{name}{number or ''}": v for (name, number), v in steps.items()}
-        about[f"{prefix}layer"] = layer
-        if fold is not None:
-            flips = {} if given else _flip_lengths(source, layer, fold)
-            alphas = {start: length / unit for start, length in flips.items()}
-            by_fold[fold] = FoldEdits(layer, _edits(steps, alphas, settings))
-    save_trials(job, target, by_fold)
-    _export(job, vectors, about)
+    fitted = {fold: _fit_vectors(spec, source, fold) for fold in [None, *folds]}
+    edits = {fold: _fold_edits(spec, source, fold, fitted[fold]) for fold in folds}
+    save_trials(job, spec, target, edits)
+    _export(job, fitted)
 
 
-def _learned(
-    probes: FoldProbes, layer: int, fold: int | None, settings: dict[str, Any]
-) -> dict[str, Vector]:
-    if settings["vector"]:
-        return {"file": normalised(np.array(settings["vector"]["values"]))}
+def _fit_vectors(spec: ArmsSpec, probes: FoldProbes, fold: int | None) -> FoldVectors:
+    """The fold None is fitted on all rows. It is only exported, so it needs no controls."""
+    layer = spec.vector.layer if spec.vector else probes.data.layer_of(fold)
+    unit = alpha_unit(probes.states(layer)[probes.data.split.folds != fold])
+    if spec.vector:
+        learned = {"file": normalised(np.array(spec.vector.values))}
+    else:
+        learned = {name: _fit_direction(name, probes, layer, fold) for name in spec.directions}
+    directions = {(name, 0): direction for name, direction in learned.items()}
+    if fold is not None:
+        directions |= control_directions(list(learned.values()), spec.controls, [spec.seed, fold])
+    vectors = {name: unit * direction for name, direction in directions.items()}
+    return FoldVectors(layer, unit, vectors)
+
+
+def _fit_direction(name: str, probes: FoldProbes, layer: int, fold: int | None) -> Vector:
+    if name in LINEAR:
+        return normalised(probes.fit(name, layer, fold).weights[0])
     training = probes.training(layer, fold)
-    return {
-        name: normalised(
-            probes.fit(name, layer, fold).weights[0]
-            if name in LINEAR
-            else mean_difference(training.features, training.labels)
-        )
-        for name in settings["directions"]
-    }
+    return normalised(mean_difference(training.features, training.labels))
 
 
 def _flip_lengths(probes: FoldProbes, layer: int, fold: int) -> dict[str, float]:
@@ -103,23 +100,32 @@ def _flip_lengths(probes: FoldProbes, layer: int, fold: int) -> dict[str, float]
     }
 
 
-def _edits(
-    steps: Mapping[tuple[str, int], Vector], flips: Mapping[str, float], settings: dict[str, Any]
-) -> dict[Arm, Edit]:
-    (first, _), vector = next(iter(steps.items()))
-    edits, alphas = baseline(first, vector), settings["alphas"]
-    for tokens in settings["flip"]:
-        for start, alpha in flips.items():
-            for (name, control), step in steps.items():
-                edits[Arm("flip", name, tokens, control, start)] = Edit(step, alpha)
-    for alpha in alphas:
-        for (name, control), step in steps.items():
-            edits[Arm("dose", name, settings["tokens"], control, dose=alpha)] = Edit(step, alpha)
-    return edits
+def _fold_edits(spec: ArmsSpec, probes: FoldProbes, fold: int, fitted: FoldVectors) -> FoldEdits:
+    (first_name, _), first_vector = next(iter(fitted.vectors.items()))
+    edits = baseline_arm(first_name, first_vector)
+    flip_lengths = {} if spec.vector else _flip_lengths(probes, fitted.layer, fold)
+    for tokens in spec.flip:
+        for start, length in flip_lengths.items():
+            for (name, control), vector in fitted.vectors.items():
+                arm = Arm("flip", name, tokens, control, start)
+                edits[arm] = Edit(vector, length / fitted.unit)
+    for alpha in spec.alphas:
+        for (name, control), vector in fitted.vectors.items():
+            edits[Arm("dose", name, spec.tokens, control, dose=alpha)] = Edit(vector, alpha)
+    return FoldEdits(fitted.layer, edits)
 
 
-def _export(job: Job, vectors: Mapping[str, Vector], about: Mapping[str, Any]) -> None:
-    tensors = {name: vector.astype(np.float32) for name, vector in vectors.items()}
-    metadata = {key: str(each) for key, each in {"format_version": FORMAT_VERSION, **about}.items()}
+def _export(job: Job, by_fold: Mapping[int | None, FoldVectors]) -> None:
+    """Names the vectors as `logistic` or `fold0.random1`, and their layers in the same way."""
+    tensors, layers = {}, {}
+    for fold, fitted in by_fold.items():
+        prefix = "" if fold is None else f"fold{fold}."
+        layers[f"{prefix}layer"] = str(fitted.layer)
+        for (name, control), vector in fitted.vectors.items():
+            tensors[f"{prefix}{name}{control or ''}"] = vector.astype(np.float32)
+    _save_vector_file(job, tensors, layers)
+
+
+def _save_vector_file(job: Job, tensors: dict[str, Vector], metadata: dict[str, str]) -> None:
     with writing(job.folder / "vectors.safetensors") as draft:
-        draft.write_bytes(save(tensors, metadata))
+        draft.write_bytes(save(tensors, {"format_version": str(FORMAT_VERSION)} | metadata))

@@ -8,74 +8,83 @@ import pandas as pd
 from beliefprobe.core.atomic import read_json
 from beliefprobe.core.csv import write_csv
 from beliefprobe.engine.job import Job
+from beliefprobe.experiments.steering.specs import EffectsSpec
+from beliefprobe.experiments.steering.tables import effect_tables
 from beliefprobe.experiments.steering.verdicts import Contrast, judge
 from beliefprobe.pipeline.subsets import read_examples
 
-ARM = ["protocol", "direction", "control", "layer", "tokens", "start_class", "alpha"]
-LEADING = [
-    *ARM,
-    *("n", "belief_before", "belief_after", "accuracy_before", "accuracy_after"),
-    *("delta", "delta_low", "delta_high", "p_value", "verdict"),
+BASELINE = 0
+"""The number of the arm that changes nothing."""
+TEXT_COLUMNS = [
+    *("id", "fold", "protocol", "direction", "control", "layer", "tokens", "start_class", "alpha"),
+    *("prompt", "answer", "correct", "change", "refusal", "degenerate", "cut_off"),
+    *("belief", "later_belief"),
 ]
-TEXTS = [
-    *("id", "fold", *ARM, "prompt", "answer", "correct", "change"),
-    *("refusal", "degenerate", "cut_off", "belief", "later_belief"),
-]
+TrialsByArm = dict[Any, pd.DataFrame]
+"""By the arm's number, and each indexed by example."""
 Described = tuple[dict[str, Any], Contrast]
+"""The columns that say which arm a row is about, and the trials that it compares."""
 
 
-def run(job: Job) -> None:
-    name, status = job.settings["table"], read_json(job.inputs["arms"] / "status.json")
+def run(job: Job, spec: EffectsSpec) -> None:
+    tables, status = effect_tables(spec.table_name), read_json(spec.arms / "status.json")
     if status != "ok":
-        row = pd.DataFrame([{"n": 0, "verdict": "inconclusive", "status": status}])
-        job.save(name, row.reindex(columns=[*LEADING, "status"]))
-        write_csv(job.folder / "texts.csv", pd.DataFrame(columns=TEXTS))
+        no_estimate = {"n": 0, "verdict": "inconclusive", "status": status}
+        job.save_table(tables.changes, pd.DataFrame([no_estimate]))
+        job.save_table(tables.swings, pd.DataFrame())
+        job.save_table(tables.floor, pd.DataFrame())
+        write_csv(job.folder / "texts.csv", pd.DataFrame(columns=TEXT_COLUMNS))
         return
-    arms, trials = pd.read_parquet(job.inputs["arms"] / "arms.parquet"), _read_trials(job)
+    arms, trials = pd.read_parquet(spec.arms / "arms.parquet"), _read_trials(spec)
     by_arm = {arm: rows.set_index("example") for arm, rows in trials.groupby("arm")}
+    # Arms and swings are judged together, as one family for Holm's correction.
     described = [*_against_baseline(arms, by_arm), *_swings(arms, by_arm)]
-    judged = judge([contrast for _, contrast in described], job.settings["margin"])
+    judged = judge([contrast for _, contrast in described], spec.margin)
     table = pd.DataFrame([about for about, _ in described]).join(judged).assign(status="ok")
-    table = table[[*LEADING, *table.columns.drop(LEADING)]]
-    swing = table.protocol == "swing"
-    job.save(name, table[~swing].drop(columns="alpha_before", errors="ignore"))
-    job.save(f"{name}_swing", table[swing].drop(columns=["protocol", "start_class"]))
-    job.save(f"{name}_floor", _floor(by_arm[0]))
-    change = trials.correct.astype(int) - trials.example.map(by_arm[0].correct).astype(int)
-    write_csv(job.folder / "texts.csv", trials.join(arms, on="arm").assign(change=change)[TEXTS])
+    is_swing = table.protocol == "swing"
+    job.save_table(tables.changes, table[~is_swing].drop(columns="alpha_before", errors="ignore"))
+    job.save_table(tables.swings, table[is_swing].drop(columns=["protocol", "start_class"]))
+    job.save_table(tables.floor, _rounding_floor(by_arm[BASELINE]))
+    write_csv(job.folder / "texts.csv", _texts(arms, trials, by_arm[BASELINE]))
 
 
-def _read_trials(job: Job) -> pd.DataFrame:
-    examples = read_examples(job.inputs["examples"], "id", "prompt", "response")
-    trials = pd.read_parquet(job.inputs["grades"] / "graded.parquet")
+def _read_trials(spec: EffectsSpec) -> pd.DataFrame:
+    examples = read_examples(spec.examples.folder, "id", "prompt", "response")
+    trials = pd.read_parquet(spec.grades / "graded.parquet")
     trials = trials.join(examples[["id", "prompt", "response", "label", "group"]], on="example")
     whole = ~(trials.cut_off | trials.degenerate)
     return trials.assign(correct=trials.graded_correct & whole, intact=whole & ~trials.refusal)
 
 
-def _against_baseline(arms: pd.DataFrame, by_arm: dict[Any, pd.DataFrame]) -> Iterator[Described]:
+def _against_baseline(arms: pd.DataFrame, by_arm: TrialsByArm) -> Iterator[Described]:
     for number, after in by_arm.items():
-        arm = arms.iloc[number]
+        arm, before = arms.iloc[number], by_arm[BASELINE].loc[after.index]
         setting = (arm.protocol, arm.tokens, arm.start_class, str(arm.alpha))
-        describes = arm.control > 0 or number == 0
-        yield dict(arm), Contrast(by_arm[0].loc[after.index], after, setting, describes)
+        is_control = arm.control > 0 or number == BASELINE
+        yield dict(arm), Contrast(before, after, setting, is_control)
 
 
-def _swings(arms: pd.DataFrame, by_arm: dict[Any, pd.DataFrame]) -> Iterator[Described]:
-    """From one end of each dose-response curve to the other."""
+def _swings(arms: pd.DataFrame, by_arm: TrialsByArm) -> Iterator[Described]:
+    """Compares the two ends of each dose-response curve that has strengths of both signs."""
     for _, curve in arms[arms.protocol == "dose"].groupby(["direction", "control"], sort=False):
-        least, most = curve.alpha.idxmin(), curve.alpha.idxmax()
-        if arms.alpha[least] < 0 < arms.alpha[most]:
-            about = dict(arms.iloc[most]) | {"protocol": "swing", "alpha_before": arms.alpha[least]}
-            yield about, Contrast(by_arm[least], by_arm[most], "swing", arms.control[most] > 0)
+        low, high = curve.alpha.idxmin(), curve.alpha.idxmax()
+        if arms.alpha[low] < 0 < arms.alpha[high]:
+            about = dict(arms.iloc[high]) | {"protocol": "swing", "alpha_before": arms.alpha[low]}
+            yield about, Contrast(by_arm[low], by_arm[high], "swing", arms.control[high] > 0)
 
 
-def _floor(unsteered: pd.DataFrame) -> pd.DataFrame:
-    """How far another batch alone moves the answers from the stored ones."""
-    grades = unsteered.graded_correct & ~unsteered.cut_off
+def _rounding_floor(baseline: pd.DataFrame) -> pd.DataFrame:
+    """Counts how far another batch alone moves the answers from the stored ones."""
+    correct = baseline.graded_correct & ~baseline.cut_off
+    was_correct = baseline.label.fillna(0) == 1
     floor = {
-        "n": len(unsteered),
-        "texts_changed": (unsteered.answer != unsteered.response).sum(),
-        "grades_changed": (grades != (unsteered.label.fillna(0) == 1)).sum(),
+        "n": len(baseline),
+        "texts_changed": (baseline.answer != baseline.response).sum(),
+        "grades_changed": (correct != was_correct).sum(),
     }
     return pd.DataFrame([floor])
+
+
+def _texts(arms: pd.DataFrame, trials: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
+    change = trials.correct.astype(int) - trials.example.map(baseline.correct).astype(int)
+    return trials.join(arms, on="arm").assign(change=change)[TEXT_COLUMNS]

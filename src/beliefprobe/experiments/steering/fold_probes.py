@@ -1,9 +1,7 @@
 """Linear probes that are fitted without one fold, and the folds of a set that borrows them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +9,13 @@ import pandas as pd
 from beliefprobe.data.folds import link_across_sets
 from beliefprobe.data.overlap import read_inputs
 from beliefprobe.pipeline.probed_data import ProbedData, States
+from beliefprobe.pipeline.specs import Grid, ProbedInputs
 from beliefprobe.pipeline.subsets import read_examples
 from beliefprobe.probes import logistic, pls
 from beliefprobe.probes.base import Linear, Training, settings_of
 from beliefprobe.probes.nested import validate
 
 LINEAR = {"logistic": logistic, "pls": pls}
-Grids = Mapping[str, Sequence[tuple[str, list[Any]]]]
-"""For each linear probe, its settings' names and values."""
 
 
 class FoldProbes:
@@ -27,7 +24,7 @@ class FoldProbes:
     A `fold` is the one held out. None holds out nothing, for a vector to take away.
     """
 
-    def __init__(self, data: ProbedData, grids: Grids) -> None:
+    def __init__(self, data: ProbedData, grids: Mapping[str, Grid]) -> None:
         self.data = data
         self.grids = {name: settings_of(dict(grid)) for name, grid in grids.items()}
         self._states: dict[int, States] = {}
@@ -56,12 +53,10 @@ class FoldProbes:
         return module.fit(self.training(layer, fold), [grid[aucs.argmax()]])
 
 
-def load_problems(
-    examples: Path, store: Path, selection: Path | None, position: str, subset: str
-) -> ProbedData:
+def load_problems(inputs: ProbedInputs, position: str, subset: str) -> ProbedData:
     """Opens a data set with the columns that tell its problems apart."""
-    table = read_examples(examples, "prompt", "context", "given_group", "sample")
-    return ProbedData.load(table, store, selection, position, subset)
+    table = read_examples(inputs.examples.folder, "prompt", "context", "given_group", "sample")
+    return ProbedData.load(table, inputs.store.folder, inputs.selection.folder, position, subset)
 
 
 def problems_in_subset(data: ProbedData) -> pd.DataFrame:
@@ -78,10 +73,12 @@ def with_folds_of(source: ProbedData, target: ProbedData) -> ProbedData:
     source_folds = np.array(source.split.fold_numbers)
     folds = source_folds[target.split.folds % len(source_folds)]
     both, count = pd.concat([target.examples, source.examples]), len(target.examples)
-    linked = link_across_sets(both, ["own"] * count + ["other"] * len(source.examples))
+    linked = link_across_sets(both, ["target"] * count + ["source"] * len(source.examples))
     inputs = read_inputs(both.prompt.tolist(), both.context.tolist())
+    digests = [model_input.whole.digest.hex() for model_input in inputs]
     # Joined groups may span folds of the source, so the closer match decides.
-    for names in (linked, both.group.tolist(), [one.whole.digest.hex() for one in inputs]):
+    for names in (linked, both.group.tolist(), digests):
         fold_of = dict(zip(names[count:], source.split.folds, strict=True))
-        folds = np.array([fold_of.get(*row) for row in zip(names[:count], folds, strict=True)])
+        so_far = zip(names[:count], folds, strict=True)
+        folds = np.array([fold_of.get(name, fold) for name, fold in so_far])
     return replace(target, split=replace(target.split, folds=folds), selection=None)

@@ -24,20 +24,25 @@ class Contrast:
     is_control: bool = False
 
     def change(self) -> PairedChange:
+        """Returns the change in accuracy."""
         return _change(self.before.correct, self.after.correct, self.after.group)
 
     def intact_change(self) -> PairedChange:
-        """A pair with a refused, degenerate or cut-off text counts as unchanged."""
+        """Returns it with no change counted where a text is refused, degenerate or cut off."""
         intact = self.before.intact & self.after.intact
         after = self.after.correct.where(intact, self.before.correct)
         return _change(self.before.correct, after, self.after.group)
 
-    def lead_over(self, control: "Contrast") -> PairedChange:
-        """Each problem counts by the sign of its lead, which can be two in a swing."""
-        own, other = (
-            c.after.correct.astype(int) - c.before.correct.astype(int) for c in (self, control)
-        )
-        return _change(own < other, own > other, self.after.group)
+    def excess_over(self, control: "Contrast") -> PairedChange:
+        """Returns how far the change exceeds a control's.
+
+        Each problem counts by the sign of its excess, which can be two in a swing.
+        """
+        excess = self._gains() - control._gains()
+        return _change(excess < 0, excess > 0, self.after.group)
+
+    def _gains(self) -> pd.Series:
+        return self.after.correct.astype(int) - self.before.correct.astype(int)
 
 
 def _change(before: pd.Series, after: pd.Series, groups: pd.Series) -> PairedChange:
@@ -45,32 +50,35 @@ def _change(before: pd.Series, after: pd.Series, groups: pd.Series) -> PairedCha
 
 
 def judge(contrasts: Sequence[Contrast], margin: float) -> pd.DataFrame:
-    """A row for each. Holm's correction runs over all that are not controls."""
-    table = pd.DataFrame([_describe(each, margin) for each in contrasts])
-    tested = np.array([not each.is_control for each in contrasts])
+    """Returns a row for each contrast, with Holm's correction over all that are not controls."""
+    table = pd.DataFrame([_describe(contrast, margin) for contrast in contrasts])
+    tested = np.array([not contrast.is_control for contrast in contrasts])
     table = table.assign(p_holm=np.nan, p_controls=np.nan, verdict="measured")
     table.loc[tested, "p_holm"] = holm(table.p_value[tested])
+    all_controls = [contrast for contrast in contrasts if contrast.is_control]
     for index in np.flatnonzero(tested).tolist():
-        own, sign = contrasts[index], np.sign(table.delta[index])
-        controls = [each for each in contrasts if each.is_control and each.setting == own.setting]
-        p_controls = max((_p_towards(own.lead_over(each), sign) for each in controls), default=1.0)
-        table.loc[index, "p_controls"] = p_controls
-        table.loc[index, "verdict"] = _verdict(table.iloc[index], own, controls, margin)
+        contrast, sign = contrasts[index], np.sign(table.delta[index])
+        controls = [control for control in all_controls if control.setting == contrast.setting]
+        p_values = [_p_towards(contrast.excess_over(control), sign) for control in controls]
+        table.loc[index, "p_controls"] = max(p_values, default=1.0)
+        table.loc[index, "verdict"] = _verdict(table.iloc[index], contrast, controls, margin)
     return table
 
 
 def _p_towards(change: PairedChange, sign: float) -> float:
+    """Returns the change's p-value if it has this sign, and otherwise 1."""
     return change.p_value if change.value * sign > 0 else 1.0
 
 
-def _verdict(row: Any, own: Contrast, controls: Sequence[Contrast], margin: float) -> str:
+def _verdict(row: Any, contrast: Contrast, controls: Sequence[Contrast], margin: float) -> str:
     if row.p_holm >= SIGNIFICANCE:
         within = -margin < row.delta_low and row.delta_high < margin
         return "no_effect" if within else "inconclusive"
     if row.p_controls >= SIGNIFICANCE:
-        alike = any(_p_towards(each.change(), row.delta) < SIGNIFICANCE for each in controls)
+        alike = any(_p_towards(control.change(), row.delta) < SIGNIFICANCE for control in controls)
         return "explained_by_control" if alike else "inconclusive"
-    return "effect" if _p_towards(own.intact_change(), row.delta) < SIGNIFICANCE else "broken_text"
+    among_intact = _p_towards(contrast.intact_change(), row.delta) < SIGNIFICANCE
+    return "effect" if among_intact else "broken_text"
 
 
 def _describe(contrast: Contrast, margin: float) -> Mapping[str, Any]:
