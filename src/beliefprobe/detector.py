@@ -46,7 +46,9 @@ class Detector:
         self.threshold: float = self.card["threshold"]["threshold"]
         moved_to = str(Path(model).expanduser()) if model else None
         self._model = DetectorModel(self.card, arrays["witness"], moved_to)
-        self.row_format = RowFormat(_choose_template(self.card["wordings"], dataset), self.card["when"])
+        self.row_format = RowFormat(
+            _choose_template(self.card["wordings"], dataset), self.card["when"]
+        )
 
     @classmethod
     def load(

@@ -59,7 +59,10 @@ def log(**columns):
 
 
 def scores_of(table, *methods):
-    design, controls = cv_splits(table, "response_end")["all"], control_probes(table, "response_end")
+    design, controls = (
+        cv_splits(table, "response_end")["all"],
+        control_probes(table, "response_end"),
+    )
     return design, {name: validate(*controls[name], design).scores for name in methods}
 
 

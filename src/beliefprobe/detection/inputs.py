@@ -26,7 +26,9 @@ def as_records(row_format: RowFormat, prompts: Any, responses: Any = None) -> li
     if len(answers) != len(rows):
         raise InputError(f"There are {len(rows)} prompts and {len(answers)} responses.")
     numbered = enumerate(zip(rows, answers, strict=True), 1)
-    return [as_record(row_format, row, answer, f"Row {number}") for number, (row, answer) in numbered]
+    return [
+        as_record(row_format, row, answer, f"Row {number}") for number, (row, answer) in numbered
+    ]
 
 
 def as_record(row_format: RowFormat, row: Any, response: Any, origin: str = "Row 1") -> Record:

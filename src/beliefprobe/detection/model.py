@@ -51,7 +51,9 @@ class DetectorModel:
 
     def layout(self, row_format: RowFormat, record: Record) -> Layout:
         """Tokenises a row as the training rows were."""
-        return row_format.layout(record, self.encoder, self.card["model"]["context"], self._is_blank)
+        return row_format.layout(
+            record, self.encoder, self.card["model"]["context"], self._is_blank
+        )
 
     @contextmanager
     def running(self) -> Iterator[LanguageModel]:

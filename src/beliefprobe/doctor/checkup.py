@@ -48,7 +48,9 @@ class Checkup(BaseModel):
         if self.sandboxes is not None:
             yield from examine_sandboxes(self.sandboxes)
         if self.gpus:
-            driver = examine("driver", gpu_checks.check_driver, self.gpus, remedy=gpu_checks.TORCH_REMEDY)
+            driver = examine(
+                "driver", gpu_checks.check_driver, self.gpus, remedy=gpu_checks.TORCH_REMEDY
+            )
             yield driver
             if driver.passed:
                 yield from self._examine_cards()
@@ -63,7 +65,9 @@ class Checkup(BaseModel):
         dtypes = sorted({"float32", *(model.dtype for model in self.models)})
         for number in range(self.gpus):
             card = (number, self.gpu_memory_gb, dtypes)
-            yield examine(f"card {number}", gpu_checks.check_card, *card, remedy=gpu_checks.TORCH_REMEDY)
+            yield examine(
+                f"card {number}", gpu_checks.check_card, *card, remedy=gpu_checks.TORCH_REMEDY
+            )
         if self.xgboost_on_gpu:
             yield examine("xgboost", gpu_checks.check_xgboost, remedy=gpu_checks.XGBOOST_REMEDY)
 

@@ -47,7 +47,9 @@ def run(job: Job) -> None:
             "chat_template": encoder.chat.template,
             "witness": {"tokens": tokens, "layer": layer},
         }
-        save_detector(job.folder / name, card, scorer, witness=fingerprint.captured(lm, tokens, layer))
+        save_detector(
+            job.folder / name, card, scorer, witness=fingerprint.captured(lm, tokens, layer)
+        )
         if when == "after":
             job.save("sentences", _trace(job, lm, encoder, fitted))
 

@@ -35,30 +35,19 @@ def run(job: Job, spec: CompareSpec) -> None:
             by_source(examples, split, column).assign(subset=subset, method=method)
             for method, column in methods.items()
         ]
-<<<<<<< HEAD
-        rows += [
-            [
-                subset,
-                probe,
-                baseline,
-                *aucs[probe].minus(aucs[baseline]),
-                aucs[probe].p_value_against(aucs[baseline]),
-            ]
-            for probe, _ in spec.probes
-            for baseline in BASELINES
-            if probe != baseline and {probe, baseline} <= aucs.keys()
-        ]
-=======
-        for probe, rival in product(job.inputs["probes"], RIVALS):
-            if probe != rival and {probe, rival} <= aucs.keys():
-                difference = aucs[probe].minus(aucs[rival])
-                p_value = aucs[probe].p_value_against(aucs[rival])
-                rows.append([subset, probe, rival, *difference, p_value])
->>>>>>> next
+        for probe, baseline in product(dict(spec.probes), BASELINES):
+            if probe != baseline and {probe, baseline} <= aucs.keys():
+                difference = aucs[probe].minus(aucs[baseline])
+                p_value = aucs[probe].p_value_against(aucs[baseline])
+                rows.append([subset, probe, baseline, *difference, p_value])
     table = pd.DataFrame(rows, columns=COLUMNS).rename(columns={"value": "auc_difference"})
     job.save_table(
         COMPARISONS, table.assign(p_holm=table.groupby("subset").p_value.transform(holm))
     )
     job.save_table(BY_SOURCE, pd.concat(within_sources or [pd.DataFrame()]))
-    on_all = {name[4:]: column for name, column in scores.items() if name.startswith("all/")}
+    on_all = {
+        name.removeprefix("all/"): column
+        for name, column in scores.items()
+        if name.startswith("all/")
+    }
     write_csv(job.folder / "scores.csv", examples[["id", "label", "fold"]].assign(**on_all))
