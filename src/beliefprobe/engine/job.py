@@ -157,7 +157,7 @@ def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Pa
         link(history, log)
         job, record = Job(work, stage, part, threads, label, file), read_record(work, stage)
         try:
-            job.note(f"Started, into {job.folder}")
+            job.note(f"Started with {sys.executable}, into {job.folder}")
             _failure(work, stage, part).unlink(missing_ok=True)
             _check_code(record)
             receipts.begin(job.folder, origin_of(work, record["inputs"]))
