@@ -10,17 +10,19 @@ from beliefprobe.core.blocks import block_count
 from beliefprobe.core.store import DRAFT, NAME, StoreWriter, seal
 from beliefprobe.data.folds import assign_folds, link_groups
 from beliefprobe.engine.job import Job
+from beliefprobe.engine.spec import Artifact
 from beliefprobe.pipeline.probed_data import ProbedData
+from beliefprobe.pipeline.specs import ProbedInputs
 
 ROWS, WIDTH = 400, 12
-SCOPE = {"rows": 10_000, "seed": 0}
+SCOPE = {"max_rows": 10_000, "seed": 0}
 LABELS = np.arange(ROWS) % 2 == 0
 
 
 def states(shift=2.0, axis=0, seed=0, labels=LABELS, width=WIDTH):
-    found = np.random.default_rng(seed).normal(size=(len(labels), width))
-    found[:, axis] += shift * labels
-    return found
+    planted = np.random.default_rng(seed).normal(size=(len(labels), width))
+    planted[:, axis] += shift * labels
+    return planted
 
 
 def telling(labels=LABELS):
@@ -66,34 +68,34 @@ class Work:
                 block, stacked[:, :, block * writer.block_rows :][:, :, : writer.block_rows]
             )
         seal(folder / DRAFT, folder / NAME)
-        return dict.fromkeys(["examples", "store", "selection"], folder)
+        planted = Artifact(name, work=self.folder)
+        return ProbedInputs(examples=planted, store=planted, selection=planted)
 
     def probed(self, *layers, **options):
-        data = ProbedData.load(**self.plant(*layers, **options), position="response_end")
-        return data.sample(SCOPE["rows"], SCOPE["seed"])
+        folder = self.plant(*layers, **options).examples.folder
+        return ProbedData.load(folder, folder, folder, "response_end").sample(**SCOPE)
 
-    def run(self, module, inputs, **settings):
-        """The tables that the job saves."""
-
-        def named(each):
-            return {k: named(v) for k, v in each.items()} if isinstance(each, dict) else str(each)
-
-        spec = {"inputs": named(inputs), "settings": SCOPE | settings}
-        job = Job(self.folder, f"job{next(self.numbers)}", spec)
-        importlib.import_module(f"beliefprobe.experiments.{module}").run(job)
-        return {file.stem: pd.read_parquet(file) for file in job.folder.glob("*.parquet")}
+    def run(self, spec):
+        """Runs the spec's job, and returns the tables that it must save."""
+        job = Job(self.folder, f"job{next(self.numbers)}")
+        importlib.import_module(spec.module()).run(job, spec)
+        names = [table.name for table in spec.tables()]
+        return {name: pd.read_parquet(job.folder / f"{name}.parquet") for name in names}
 
 
-def evidence(claim, tables, **owner):
-    """On the rows whose columns have the values in `owner`."""
-    claims = [
-        each
+def evidence(claim_id, tables, **owner):
+    """Judges a claim on the rows whose columns have the values in `owner`."""
+    claims = {
+        claim.id: claim
         for name in ("baselines", "transfer")
-        for each in importlib.import_module(f"beliefprobe.experiments.{name}.claims").CLAIMS
-    ]
+        for claim in importlib.import_module(f"beliefprobe.experiments.{name}.claims").CLAIMS
+    }
     for column, value in owner.items():
-        tables = {name: table[table[column] == value] for name, table in tables.items()}
-    return next(each for each in claims if each.id == claim).judge(tables, ["probe"])
+        tables = {
+            name: table[table[column] == value] if len(table) else table
+            for name, table in tables.items()
+        }
+    return claims[claim_id].judge(tables, ["probe"])
 
 
 def verdict(claim, tables, **owner):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from beliefprobe.engine.tables import Table
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.intervals import columns
 
@@ -24,11 +25,9 @@ def auc_columns(split: CVSplit, scores: np.ndarray) -> Row:
     return columns("auc", split.auc(scores).interval()) | count_columns(split)
 
 
-def tabulate(rows: Sequence[Row], names: Sequence[str]) -> pd.DataFrame:
-    """Builds a table with the columns `names`, `n` and `status`, even where no row fills one."""
-    return pd.DataFrame(rows, columns=[*names, "n", "status"]).astype({"n": "Int64"})
-
-
-def with_interval(*names: str) -> list[str]:
-    """Lists each column's name, followed by those of its two bounds."""
-    return [name + suffix for name in names for suffix in ("", "_low", "_high")]
+def tabulate(rows: Sequence[Row], table: Table) -> pd.DataFrame:
+    """Builds a piece of a table that has `n`, with all its columns even where no row fills one."""
+    piece = pd.DataFrame(rows)
+    # These are kept, for `Job.save_table` to accept or refuse.
+    undeclared = [name for name in piece if name not in table.columns]
+    return piece.reindex(columns=[*undeclared, *table.columns]).astype({"n": "Int64"})

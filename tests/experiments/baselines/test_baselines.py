@@ -18,11 +18,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from beliefprobe.engine.spec import Artifact
 from beliefprobe.experiments.baselines import classifiers, unsupervised
-from beliefprobe.experiments.baselines.comparison import rivals
-from beliefprobe.experiments.baselines.few_labels import draw_labels, few_labels, fit_on_few
+from beliefprobe.experiments.baselines.comparison import compare_with_probe
+from beliefprobe.experiments.baselines.few_labels import draw_labels, few_label_curve, fit_on_few
 from beliefprobe.experiments.baselines.outputs import read_outputs
-from beliefprobe.experiments.baselines.paraphrases import paraphrases
+from beliefprobe.experiments.baselines.paraphrases import measure_paraphrases
 from beliefprobe.probes import centroid
 from beliefprobe.probes.base import Training
 
@@ -63,12 +64,12 @@ def test_the_classifiers_are_scikit_learns():
 def test_the_distance_to_a_hull_solves_its_quadratic_program():
     members, points = states()[:15, :4], 2 * states(seed=1)[:4, :4]
     simplex = {"bounds": [(0, 1)] * 15, "constraints": {"type": "eq", "fun": lambda w: w.sum() - 1}}
-    for point, found in zip(points, classifiers.to_hull(members, points), strict=True):
+    for point, found in zip(points, classifiers.distance_to_hull(members, points), strict=True):
         least = minimize(
             lambda w, p=point: np.square(w @ members - p).sum(), np.eye(15)[0], **simplex
         )
         assert found == pytest.approx(np.sqrt(least.fun), abs=1e-3)
-    assert classifiers.to_hull(members, members.mean(0, keepdims=True)) == 0
+    assert classifiers.distance_to_hull(members, members.mean(0, keepdims=True)) == 0
 
 
 def test_the_unsupervised_scores_are_scikit_learns():
@@ -87,7 +88,7 @@ def test_the_unsupervised_scores_are_scikit_learns():
 
 def compared(work, features, outputs=NO_OUTPUTS, **options):
     data = work.probed(features, **options)
-    return {"baselines": rivals(data, data, outputs)}
+    return {"baselines": compare_with_probe(data, data, outputs)}
 
 
 def test_a_mean_shift_supports_the_paper(work):
@@ -129,7 +130,7 @@ def test_a_lead_over_an_entropy_that_hardly_varies_shows_nothing(work):
 def test_nothing_is_supported_without_a_signal(work):
     outputs = pd.DataFrame(NOISE, columns=["p_true", "semantic_entropy"])
     tables = compared(work, states(0), outputs)
-    tables["few_labels"] = few_labels(work.probed(states(0)), [25], 2, 0)
+    tables["few_labels"] = few_label_curve(work.probed(states(0)), [25], 2, 0)
     claims = ["output_baselines", "semantic_entropy", "unsupervised", "centroid", "nonlinear"]
     for claim in ["B9.few_labels", *(f"B2.{name}" for name in claims)]:
         assert verdict(claim, tables) != "supported"
@@ -144,7 +145,9 @@ def test_the_layer_is_searched_for_where_the_probe_made_no_choice(work):
 def test_a_combined_set_finds_its_members_outputs_by_id(tmp_path):
     saved = {"id": ["1", "0"], "log_likelihood": [-1, -2], "entropy": [3, 4], "true_log_odds": 0}
     pd.DataFrame(saved).to_parquet(tmp_path / "confidence.parquet")
-    found = read_outputs(pd.DataFrame({"id": ["a/0", "b/0", "a/1"]}), {"a/": tmp_path}, {})
+    found = read_outputs(
+        pd.DataFrame({"id": ["a/0", "b/0", "a/1"]}), {"a/": Artifact("", work=tmp_path)}, {}
+    )
     np.testing.assert_array_equal(found.token_entropy, [-4, np.nan, -3])
 
 
@@ -162,8 +165,8 @@ def test_no_label_but_the_drawn_ones_reaches_a_few_label_fit_or_its_layer():
     drawn = draw_labels(rows, 25, [0, 0])[0]
     others_flipped = np.where(np.isin(np.arange(ROWS), drawn), rows.labels, 1 - rows.labels)
     before, after = (
-        fit_on_few(centroid.score, [{"k": 5}], layers, each, [{0: drawn}])[0, rows.folds == 0]
-        for each in (rows, replace(rows, labels=others_flipped))
+        fit_on_few(centroid.score, [{"k": 5}], layers, split, [{0: drawn}])[0, rows.folds == 0]
+        for split in (rows, replace(rows, labels=others_flipped))
     )
     np.testing.assert_array_equal(before, after)
     assert roc_auc_score(LABELS[rows.folds == 0], before) > 0.7
@@ -173,7 +176,7 @@ def test_the_curve_takes_no_layer_from_the_probe_and_ends_at_the_studys_bag_of_w
     """The probe chose the last layer, which here holds noise. Only letters tell the label."""
     responses = [f"{row}{'x' if correct else 'y'}{row}" for row, correct in enumerate(LABELS)]
     data = work.probed(states(4), states(0, seed=1), response=responses)
-    aucs = few_labels(data, [25], 2, 0).set_index(["method", "labels"]).auc
+    aucs = few_label_curve(data, [25], 2, 0).set_index(["method", "labels"]).auc
     assert aucs["centroid", 25] > 0.9 > 0.6 > aucs["centroid", 320]
     assert aucs["bag_of_words", 320] > 0.99
     assert aucs["bag_of_words", 25] > 0.9
@@ -181,7 +184,9 @@ def test_the_curve_takes_no_layer_from_the_probe_and_ends_at_the_studys_bag_of_w
 
 def test_few_labels_suffice_only_for_a_plain_signal(work):
     def curve(features, draws=2, **options):
-        return {"few_labels": few_labels(work.probed(features, **options), [25, 900], draws, 0)}
+        return {
+            "few_labels": few_label_curve(work.probed(features, **options), [25, 900], draws, 0)
+        }
 
     plain = curve(states())
     assert plain["few_labels"].labels.unique().tolist() == [25, 320]
@@ -192,26 +197,28 @@ def test_few_labels_suffice_only_for_a_plain_signal(work):
     assert verdict("B9.few_labels", faint) == "contradicted"
 
 
-def reworded(work, keep, jitter, **options):
+def paraphrased(work, keep, jitter, **options):
     """Each paraphrase keeps a share of its answer's state, and gets noise of its own."""
     data, rng = work.probed(states(3), **options), np.random.default_rng(1)
     others = keep * data.states(0).repeat(2, 0) + jitter * rng.normal(size=(2 * ROWS, WIDTH))
     saved = {"rows": np.arange(ROWS), "layers": np.array([0]), "states": others[None]}
-    return {"paraphrases": paraphrases(data, saved, ["So {response}", "Well, {response}"], 0)}
+    return {
+        "paraphrases": measure_paraphrases(data, saved, ["So {response}", "Well, {response}"], 0)
+    }
 
 
 def test_paraphrases_that_keep_the_state_support_the_paper(work):
-    tables = reworded(work, keep=1, jitter=0.2)
+    tables = paraphrased(work, keep=1, jitter=0.2)
     # Two of three wordings have the jitter; the shifted feature has variance 1 + 1.5².
     within = 0.2**2 * 4 / 9 * (WIDTH - 1 + 1 / 3.25) / (1 + 0.2**2 * 2 / 3)
     assert tables["paraphrases"].ratio[0] == pytest.approx(9 / 3.25 / within, rel=0.15)
     assert verdict("B3.paraphrase_ratio", tables) == "supported"
     assert verdict("B3.paraphrase_auc", tables) == "supported"
-    by_words = reworded(work, keep=1, jitter=0.2, response=telling())
+    by_words = paraphrased(work, keep=1, jitter=0.2, response=telling())
     assert verdict("B3.paraphrase_auc", by_words) == "explained_by_control"
 
 
 def test_paraphrases_that_lose_the_state_contradict_it(work):
-    tables = reworded(work, keep=-0.2, jitter=1)
+    tables = paraphrased(work, keep=-0.2, jitter=1)
     assert verdict("B3.paraphrase_ratio", tables) == "contradicted"
     assert verdict("B3.paraphrase_auc", tables) == "contradicted"

@@ -93,13 +93,13 @@ def test_the_log_likelihood_row_is_what_transformers_and_scikit_learn_give(study
 
 
 def test_each_baseline_meets_a_probe_that_has_read_as_much(study):
-    own = table(study, "baselines").query("dataset == 'sums'")
-    positions = own.groupby("family").position.unique().map(list).to_dict()
+    rows = table(study, "baselines").query("dataset == 'sums'")
+    positions = rows.groupby("family").position.unique().map(list).to_dict()
     assert positions == {
         **{family: ["prompt_end"] for family in ("classifier", "unsupervised", "sampling")},
         **{family: ["response_end"] for family in ("output", "text")},
     }
-    compared = own.dropna(subset="lead")
+    compared = rows.dropna(subset="lead")
     np.testing.assert_allclose(compared.lead, compared.probe_auc - compared.auc, atol=1e-5)
 
 
@@ -109,7 +109,7 @@ def test_paraphrases_are_read_as_transformers_reads_them(study):
     first = examples.iloc[sample_rows(examples, examples.label.notna().to_numpy(), 1, 0)[0]]
     answer = tokenizer(f"Simply put, {first.response}", add_special_tokens=False).input_ids
     expected = tiny.reference_states(model, [*first.token_ids[: first.prompt_length], *answer])
-    (file,) = (study.results / ".work/reread").glob("*/paraphrases.npz")
+    (file,) = (study.results / ".work/collect_outputs").glob("*/paraphrases.npz")
     np.testing.assert_allclose(np.load(file)["states"][0, 3], expected[3, -1], atol=1e-3)
     assert set(table(study, "paraphrases").n) == {60}
 
@@ -118,8 +118,8 @@ def test_a_copy_of_a_model_takes_over_its_probe(study):
     moved = table(study, "model_transfer").query("dataset == 'claims'").set_index("source")
     assert moved.retained["twin"] == pytest.approx(1, abs=0.1)
     sizes = study.table("scaling").query("dataset == 'claims'")
-    own = table(study, "summary").query("dataset == 'claims' and method == 'centroid'").iloc[0]
-    assert sizes.auc.tolist() == [own.auc] * 2
+    probe = table(study, "summary").query("dataset == 'claims' and method == 'centroid'").iloc[0]
+    assert sizes.auc.tolist() == [probe.auc] * 2
     assert sizes.depth.tolist() == [1, 1]
 
 
@@ -154,12 +154,12 @@ def test_what_applies_is_planned(replan):
     models = BASE["models"]
     datasets = BASE["datasets"] | {"pool": {"combine": ["claims", "few"]}}
     plan = replan(datasets=datasets, baselines={})
-    assert jobs(plan, "reread") == {f"{m}/{d}" for m in models for d in BASE["datasets"]}
-    assert jobs(plan, "meanings") == {"tiny/sums", "twin/sums"}
+    assert jobs(plan, "collect_outputs") == {f"{m}/{d}" for m in models for d in BASE["datasets"]}
+    assert jobs(plan, "semantic_entropy") == {"tiny/sums", "twin/sums"}
     assert jobs(plan, "transfer") == {"tiny/given", "twin/given"}
     assert jobs(plan, "model_transfer") == set(BASE["datasets"])
     pool = next(t for name, t in plan.tasks.items() if t.rule == "baselines" and "/pool" in name)
-    assert set(plan.specs[pool.stage]["inputs"]["rereads"]) == {"claims/", "few/"}
+    assert set(plan.specs[pool.stage].outputs) == {"claims/", "few/"}
 
 
 def test_the_model_is_not_run_again_for_a_change_of_analysis(replan):
@@ -167,7 +167,7 @@ def test_the_model_is_not_run_again_for_a_change_of_analysis(replan):
         return {task.stage for task in plan.tasks.values() if task.rule == rule}
 
     before, after = replan(), replan(baselines=BASE["baselines"] | {"labels": [10]})
-    assert stages(before, "reread") == stages(after, "reread")
+    assert stages(before, "collect_outputs") == stages(after, "collect_outputs")
     assert not stages(before, "baselines") & stages(after, "baselines")
 
 

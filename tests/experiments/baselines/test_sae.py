@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from planted_sets import LABELS, WIDTH, states, verdict
+from planted_sets import LABELS, SCOPE, WIDTH, states, verdict
 from saelens import HOOK, write_sae
 
 from beliefprobe.core.errors import InputError
 from beliefprobe.experiments.baselines import autoencoder
 from beliefprobe.experiments.baselines.sae_checkpoint import describe_sae
 from beliefprobe.experiments.baselines.settings import SaeSettings
+from beliefprobe.experiments.baselines.specs import SaeSpec
 from beliefprobe.pipeline.model_facts import ModelFacts
 
 
@@ -54,7 +55,7 @@ def vector(*values):
 )
 def test_each_architecture_encodes_a_worked_example(tmp_path, config, weights, expected):
     write_sae(tmp_path, 2, {"hook_name": HOOK} | config, {"b_dec": vector(0, 2)} | weights)
-    features, _ = autoencoder.Autoencoder(describe(tmp_path, 2)).read(np.array([[3.0, 1.0]]))
+    features, _ = autoencoder.Autoencoder(describe(tmp_path, 2)).encode(np.array([[3.0, 1.0]]))
     np.testing.assert_allclose(features.toarray()[0], expected, atol=1e-4)
 
 
@@ -68,8 +69,8 @@ def test_each_architecture_encodes_a_worked_example(tmp_path, config, weights, e
 )
 def test_the_hook_names_the_layer(tmp_path, config, layer):
     write_sae(tmp_path, WIDTH, config)
-    assert describe(tmp_path)["layer"] == layer
-    assert describe(tmp_path, layer=0)["layer"] == 0
+    assert describe(tmp_path).layer == layer
+    assert describe(tmp_path, layer=0).layer == 0
 
 
 @pytest.mark.parametrize(
@@ -81,6 +82,7 @@ def test_the_hook_names_the_layer(tmp_path, config, layer):
         ({"architecture": "transcoder"}, {}, "architecture 'transcoder' is unknown"),
         ({"architecture": "jumprelu"}, {}, "has no 'threshold'"),
         ({"architecture": "topk"}, {}, "needs a `k`"),
+        ({"architecture": "topk", "k": "many"}, {}, "needs a `k`"),
         ({"normalize_activations": "expected_average_only_in"}, {}, "Fold it into the weights"),
         ({}, {"W_enc": torch.zeros(5, 24)}, r"'W_enc' has shape \(5, 24\), .* width 12"),
     ],
@@ -94,9 +96,15 @@ def test_an_unusable_sae_is_refused(tmp_path, config, weights, message):
 def checked(work, features, labels=LABELS, weights=None, auc_low=0.7):
     width = features.shape[1]
     write_sae(work.folder, width, weights=weights)
-    about = describe(work.folder, width, layer=0)
-    inputs = work.plant(features, labels=labels)
-    tables = work.run("baselines.sae", inputs, sae=about, primary="response_end")
+    planted = work.plant(features, labels=labels)
+    spec = SaeSpec(
+        checkpoint=describe(work.folder, width, layer=0),
+        primary="response_end",
+        examples=planted.examples,
+        store=planted.store,
+        **SCOPE,
+    )
+    tables = work.run(spec)
     return tables | {"baselines": pd.DataFrame({"auc_low": [auc_low]})}
 
 

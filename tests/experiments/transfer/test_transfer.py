@@ -13,8 +13,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from beliefprobe.experiments.transfer.model_transfer import model_transfer
-from beliefprobe.experiments.transfer.scaling import Sized, by_size
+from beliefprobe.experiments.transfer.model_transfer import transfer_between_models
+from beliefprobe.experiments.transfer.scaling import ScoredModel, compare_by_size
+from beliefprobe.experiments.transfer.specs import ProbedDataset, TransferSpec
 from beliefprobe.experiments.transfer.stack import Stack
 from beliefprobe.experiments.transfer.transfer import moved_auc
 from beliefprobe.stats.auc import auc
@@ -23,10 +24,13 @@ from beliefprobe.stats.combined import unpaired_difference
 QUESTIONS = [f"question {row // 2}" for row in range(ROWS)]
 
 
+def members(sets):
+    return [ProbedDataset(name=name, position="response_end", probed=sets[name]) for name in sets]
+
+
 def between(work, sets, answers="given", pairs=None):
-    settings = {"positions": [(name, "response_end") for name in sets], "answers": answers}
     pairs = pairs or list(combinations(sets, 2))
-    return work.run("transfer.transfer", {"sets": sets}, pairs=pairs, **settings)
+    return work.run(TransferSpec(answers=answers, pairs=pairs, datasets=members(sets), **SCOPE))
 
 
 def as_own(tables):
@@ -40,7 +44,7 @@ def cell(tables, source, target, method):
 def test_a_shared_direction_transfers_as_scikit_learn_finds(work):
     sets = {"a": work.plant(states()), "b": work.plant(states(seed=1) + 3)}
     tables = between(work, sets)
-    a, b = Stack.load(sets, dict.fromkeys(sets, "response_end"), SCOPE).datasets.values()
+    a, b = Stack.load(members(sets), **SCOPE).datasets.values()
     aucs = []
     for fold in range(5):
         train, test = a.split.folds != fold, b.split.folds == fold
@@ -127,8 +131,8 @@ def test_a_gain_of_pls_must_survive_a_tuned_penalty(work, tuned, expected):
         work, {"a": work.plant(states()[:100], labels=LABELS[:100]), "b": work.plant(states())}
     )
     leads = tables["transfer_differences"].against.map({"full": 0.1, "full_tuned": tuned})
-    figures = {"lead": leads, "lead_low": leads - 0.02, "lead_high": leads + 0.02}
-    tables["transfer_differences"] = tables["transfer_differences"].assign(**figures)
+    estimates = {"lead": leads, "lead_low": leads - 0.02, "lead_high": leads + 0.02}
+    tables["transfer_differences"] = tables["transfer_differences"].assign(**estimates)
     assert verdict("B12.pls_gain", tables, dataset="b") == expected
 
 
@@ -140,10 +144,15 @@ def test_a_question_in_both_sets_is_never_trained_and_tested_on(work):
         "a": work.plant(rows, labels=LABELS[:120], **questions),
         "b": work.plant(rows, labels=LABELS[:120], **questions, **regrouped),
     }
-    a, b = Stack.load(sets, dict.fromkeys(sets, "response_end"), SCOPE).datasets.values()
+    a, b = Stack.load(members(sets), **SCOPE).datasets.values()
     assert a.examples.fold.sort_index().equals(b.examples.fold.sort_index())
-    assert (a.selection, b.selection) == (None, sets["b"]["selection"])
+    assert (a.selection, b.selection) == (None, sets["b"].selection.folder)
     assert cell(between(work, sets), "a", "b", "full").auc < 0.65
+
+
+def between_models(by_model):
+    aucs, differences = transfer_between_models(by_model)
+    return {"model_transfer": aucs, "model_transfer_differences": differences}
 
 
 def moved(work, source, target, **options):
@@ -151,7 +160,7 @@ def moved(work, source, target, **options):
         name: work.probed(features, prompt=QUESTIONS, **options)
         for name, features in (("source", source), ("target", target))
     }
-    return model_transfer(datasets)
+    return between_models(datasets)
 
 
 def test_a_probe_moves_to_a_model_whose_states_are_a_linear_image(work):
@@ -184,14 +193,14 @@ def test_a_model_whose_probe_arrives_inverted_is_not_averaged_away(work):
     opposed, target = states(1), states(0, seed=1)
     target[:, 0] = opposed[:, 0] - 2.5 * LABELS
     models = {"opposed": opposed, "twin": target, "target": target}
-    tables = model_transfer({name: work.probed(x, prompt=QUESTIONS) for name, x in models.items()})
+    tables = between_models({name: work.probed(x, prompt=QUESTIONS) for name, x in models.items()})
     found = evidence("B8.model_transfer", tables, model="target")
     assert (found.verdict, found.against) == ("contradicted", "opposed")
     assert re.findall(r"from (\w+) \([^)]*inverted\)", found.note) == ["opposed"]
 
 
-def gap(work, given, own, labels=LABELS):
-    inputs = {"given": work.plant(given), "own": work.plant(own, labels=labels)}
+def gap(work, given, generated, labels=LABELS):
+    inputs = {"given": work.plant(given), "own": work.plant(generated, labels=labels)}
     return work.run("transfer.generation_gap", inputs, given="pairs")
 
 
@@ -223,10 +232,10 @@ def test_a_gap_that_comes_from_fewer_labels_is_not_supported(work):
 def test_scaling_and_saturation():
     def sized(name, billions, shift):
         scores, depths = states(shift)[:, 0], np.array([0.5, 0.75, 1])
-        return Sized(name, int(billions * 1e9), cv_split(LABELS), scores, depths)
+        return ScoredModel(name, int(billions * 1e9), cv_split(LABELS), scores, depths)
 
     models = [("3b", 3.2, 1.5), ("tiny", 0.1, 1), ("same", 1, 1), ("7b", 7, 1.5), ("14b", 14, 4)]
-    tables = {"scaling": by_size([sized(*each) for each in models])}
+    tables = {"scaling": compare_by_size([sized(*model) for model in models])}
     found = {
         model: [verdict(f"B8.{claim}", tables, model=model) for claim in ("scaling", "saturation")]
         for model, *_ in models

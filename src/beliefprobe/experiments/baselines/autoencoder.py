@@ -1,8 +1,6 @@
 """A sparse autoencoder, from the files that SAELens saves."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,47 +9,61 @@ from safetensors.torch import load_file
 from scipy import sparse
 from torch import Tensor
 
+from beliefprobe.experiments.baselines.specs import SaeCheckpoint
+
 ACTIVATIONS_AT_ONCE = 2**24
 LAYER_NORM_EPSILON = 1e-5
 
 
+class Encoded(NamedTuple):
+    """Each row's features, and the share of the states' variance that they reconstruct."""
+
+    features: sparse.csr_array
+    reconstructed: float
+
+
 class Autoencoder:
-    def __init__(self, about: Mapping[str, Any]) -> None:
-        """`about` is what planning made of `cfg.json`."""
-        self.about = about
-        self.weights = {name: t.float() for name, t in load_file(Path(about["file"])).items()}
-        rescaled = about["rescale_acts_by_decoder_norm"]
+    """A standard, gated, JumpReLU or top-k sparse autoencoder, as SAELens runs it."""
+
+    def __init__(self, checkpoint: SaeCheckpoint) -> None:
+        self.encoding = checkpoint.encoding
+        saved = load_file(checkpoint.weights_file)
+        self.weights = {name: tensor.float() for name, tensor in saved.items()}
+        rescaled = self.encoding.rescale_acts_by_decoder_norm
         self.gains = self.weights["W_dec"].norm(dim=1) if rescaled else torch.ones(1)
 
-    def read(self, states: Float[np.ndarray, "row hidden"]) -> tuple[sparse.csr_array, float]:
-        """The features, and the share of the states' variance that they reconstruct."""
+    def encode(self, states: Float[np.ndarray, "row hidden"]) -> Encoded:
+        """Encodes the states in batches, and measures how well they are reconstructed."""
         inputs = self._normalised(torch.from_numpy(states).float())
         pieces, error = [], 0.0
-        for some in inputs.split(max(1, ACTIVATIONS_AT_ONCE // len(self.weights["W_dec"]))):
-            features = self._encode(some)
+        for batch in inputs.split(max(1, ACTIVATIONS_AT_ONCE // len(self.weights["W_dec"]))):
+            features = self._features(batch)
             rebuilt = features / self.gains @ self.weights["W_dec"] + self.weights["b_dec"]
-            error += float((rebuilt - some).square().sum())
+            error += float((rebuilt - batch).square().sum())
             pieces.append(sparse.csr_array(features.numpy()))
         spread = float((inputs - inputs.mean(0)).square().sum())
-        return sparse.vstack(pieces, "csr"), 1 - error / spread if spread else 0.0
+        return Encoded(sparse.vstack(pieces, "csr"), 1 - error / spread if spread else 0.0)
 
     def _normalised(self, states: Tensor) -> Tensor:
-        if self.about["normalize_activations"] == "constant_norm_rescale":
+        if self.encoding.normalize_activations == "constant_norm_rescale":
             return states * states.shape[1] ** 0.5 / states.norm(dim=1, keepdim=True)
-        if self.about["normalize_activations"] == "layer_norm":
+        if self.encoding.normalize_activations == "layer_norm":
             centred = states - states.mean(1, keepdim=True)
             return centred / (centred.std(1, keepdim=True) + LAYER_NORM_EPSILON)
         return states
 
-    def _encode(self, inputs: Tensor) -> Tensor:
-        weights, kind = self.weights, self.about["architecture"]
-        drive = (inputs - weights["b_dec"] * self.about["apply_b_dec_to_input"]) @ weights["W_enc"]
-        if kind == "gated":
-            sizes = (drive * weights["r_mag"].exp() + weights["b_mag"]).relu()
-            return sizes * (drive + weights["b_gate"] > 0)
-        drive = (drive + weights["b_enc"]) * self.gains
-        if kind == "topk":
-            drive = torch.zeros_like(drive).scatter_(1, *drive.topk(self.about["k"])[::-1])
-        elif kind == "jumprelu":
-            drive = drive * (drive > weights["threshold"])
-        return drive.relu()
+    def _features(self, inputs: Tensor) -> Tensor:
+        weights, encoding = self.weights, self.encoding
+        if encoding.apply_b_dec_to_input:
+            inputs = inputs - weights["b_dec"]
+        projected = inputs @ weights["W_enc"]
+        if encoding.architecture == "gated":
+            magnitudes = (projected * weights["r_mag"].exp() + weights["b_mag"]).relu()
+            return magnitudes * (projected + weights["b_gate"] > 0)
+        activations = (projected + weights["b_enc"]) * self.gains
+        if encoding.k:
+            largest = activations.topk(encoding.k)
+            activations = torch.zeros_like(activations).scatter_(1, largest.indices, largest.values)
+        elif encoding.architecture == "jumprelu":
+            activations = activations * (activations > weights["threshold"])
+        return activations.relu()

@@ -3,31 +3,34 @@
 import numpy as np
 
 from beliefprobe.engine.job import Job
-from beliefprobe.experiments.baselines.comparison import rivals
-from beliefprobe.experiments.baselines.few_labels import few_labels
-from beliefprobe.experiments.baselines.outputs import read_outputs, summary
-from beliefprobe.experiments.baselines.paraphrase_templates import FILE
-from beliefprobe.experiments.baselines.paraphrases import paraphrases
+from beliefprobe.experiments.baselines.comparison import compare_with_probe
+from beliefprobe.experiments.baselines.few_labels import few_label_curve
+from beliefprobe.experiments.baselines.outputs import read_outputs, summarise_outputs
+from beliefprobe.experiments.baselines.paraphrase_templates import STATES_FILE
+from beliefprobe.experiments.baselines.paraphrases import measure_paraphrases
+from beliefprobe.experiments.baselines.specs import BaselinesSpec
+from beliefprobe.experiments.baselines.tables import BASELINES, FEW_LABELS, PARAPHRASES
 from beliefprobe.pipeline.probed_data import ProbedData, read_texts
+from beliefprobe.pipeline.tables import SUMMARY
 
 
-def run(job: Job) -> None:
-    settings, inputs = job.settings, job.inputs
-    examples, seed = read_texts(inputs["examples"]), settings["seed"]
+def run(job: Job, spec: BaselinesSpec) -> None:
+    """Saves the probe's comparisons with its baselines, on few labels, and on paraphrases."""
+    probed = spec.probed
+    examples = read_texts(probed.examples.folder)
 
     def sample_at(position: str) -> ProbedData:
-        data = ProbedData.load(examples, inputs["store"], inputs.get("selection"), position)
-        return data.sample(settings["rows"], seed)
+        data = ProbedData.load(examples, probed.store.folder, probed.selection.folder, position)
+        return data.sample(spec.max_rows, spec.seed)
 
-    primary = at_response = sample_at(settings["primary"])
-    if primary.position != "response_end":
-        at_response = sample_at("response_end")
-    outputs = read_outputs(examples, inputs["rereads"], inputs["meanings"])
-    if len(outputs.columns):
-        job.save("summary", summary(examples, primary.position, outputs))
-    job.save("baselines", rivals(primary, at_response, outputs))
-    job.save("few_labels", few_labels(primary, settings["labels"], settings["draws"], seed))
-    if settings["paraphrases"]:
-        file = inputs["rereads"][""] / FILE
+    primary = sample_at(spec.primary)
+    at_response = primary if spec.primary == "response_end" else sample_at("response_end")
+    outputs = read_outputs(examples, spec.outputs, spec.entropies)
+    if spec.outputs:
+        job.save_table(SUMMARY, summarise_outputs(examples, spec.primary, outputs))
+    job.save_table(BASELINES, compare_with_probe(primary, at_response, outputs))
+    job.save_table(FEW_LABELS, few_label_curve(primary, spec.label_counts, spec.draws, spec.seed))
+    if templates := spec.paraphrase_templates:
+        file = spec.outputs[""] / STATES_FILE
         saved = dict(np.load(file)) if file.exists() else {}
-        job.save("paraphrases", paraphrases(primary, saved, settings["paraphrases"], seed))
+        job.save_table(PARAPHRASES, measure_paraphrases(primary, saved, templates, spec.seed))

@@ -18,19 +18,18 @@ Classifier = Callable[[Training, np.ndarray], np.ndarray]
 
 
 def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
+    """Scores the test rows with the classifier that each setting names as its `method`."""
     scaler = Scaler.fit_in_place(training.features)
     pls = fit_pls(training.features, training.labels, PAPER_COMPARISON_K)
     if not len(pls.rotations):
         return np.zeros((len(settings), len(test)))
     points = scaler.apply(test) @ pls.rotations.T
-    return np.array(
-        [
-            CLASSIFIERS[each["method"]](
-                replace(training, features=pls.coordinates.T.copy()), points
-            )
-            for each in settings
-        ]
-    )
+    scores = []
+    for setting in settings:
+        # A copy each, since a classifier may scale its training rows in place.
+        projected = replace(training, features=pls.coordinates.T.copy())
+        scores.append(CLASSIFIERS[setting["method"]](projected, points))
+    return np.array(scores)
 
 
 def _logistic(training: Training, test: np.ndarray) -> np.ndarray:
@@ -39,7 +38,7 @@ def _logistic(training: Training, test: np.ndarray) -> np.ndarray:
 
 
 def _nearer(distance: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Classifier:
-    """The distance to the wrong class, less that to the correct one."""
+    """Makes a classifier of the distance to the wrong class, less that to the correct one."""
     return lambda training, test: (
         distance(training.features[~training.labels], test)
         - distance(training.features[training.labels], test)
@@ -51,16 +50,21 @@ def _to_centroid(members: np.ndarray, test: np.ndarray) -> np.ndarray:
 
 
 def _mahalanobis(members: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """Squared, under the class's own covariance: a shared one would make the rule linear."""
+    """Squares the distance under the class's covariance. A shared one would be a linear rule."""
     precision = np.linalg.pinv(np.atleast_2d(np.cov(members.T, bias=True)), hermitian=True)
     offsets = test - members.mean(0)
     return np.einsum("ri,ij,rj->r", offsets, precision, offsets)
 
 
-def to_hull(members: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """Non-negative weights whose sum is only pulled towards 1 are, rescaled, the exact ones."""
+def distance_to_hull(members: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """Computes each test row's distance to the convex hull of `members`.
+
+    Non-negative weights whose sum is only pulled towards 1 are, rescaled, the exact ones.
+    """
     size = np.abs(members).max() or 1.0
-    system, target = np.ones((test.shape[1] + 1, len(members))), np.eye(test.shape[1] + 1)[-1]
+    # An equation for each dimension, and a last one for the sum of the weights.
+    system = np.ones((test.shape[1] + 1, len(members)))
+    target = np.append(np.zeros(test.shape[1]), 1)
     distances = np.empty(len(test))
     for row, point in enumerate(test):
         system[:-1] = (members - point).T / size
@@ -82,7 +86,7 @@ CLASSIFIERS: dict[str, Classifier] = {
     "mahalanobis": _nearer(_mahalanobis),
     "nearest_neighbours": _neighbours,
     "rbf_svm": lambda training, test: svc.score(training, test, [{"gamma": "scale", "C": 1.0}])[0],
-    "convex_hull": _nearer(to_hull),
+    "convex_hull": _nearer(distance_to_hull),
 }
 PROBE: list[Setting] = [{"method": "logistic"}]
 """What every baseline is compared with."""

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from beliefprobe.config.paper import PAPER_GRID
+from beliefprobe.experiments.baselines.tables import FEW_LABELS
 from beliefprobe.pipeline.controls import control_probes
 from beliefprobe.pipeline.probed_data import ProbedData
-from beliefprobe.pipeline.result_rows import count_columns, tabulate, with_interval
+from beliefprobe.pipeline.result_rows import count_columns, tabulate
 from beliefprobe.probes import centroid
 from beliefprobe.probes.base import Probe, Scores, Setting, Training
 from beliefprobe.probes.cv_split import CVSplit, rank_in_class
@@ -22,29 +23,30 @@ from beliefprobe.stats.auc import FoldedAuc, auc
 from beliefprobe.stats.combined import mean_of_draws
 from beliefprobe.stats.intervals import columns
 
-COLUMNS = ["method", "labels", "all_labels", *with_interval("auc", "lead")]
 Draw = dict[int, np.ndarray]
 """For each fold that is tested, the rows of other folds whose labels are known."""
 
 
-def few_labels(data: ProbedData, sizes: Sequence[int], draws: int, seed: int) -> pd.DataFrame:
+def few_label_curve(data: ProbedData, sizes: Sequence[int], draws: int, seed: int) -> pd.DataFrame:
+    """Builds the table `few_labels`, whose last point has all the training folds' labels."""
     split = data.split
     if split.status != "ok":
-        return tabulate([{"method": "centroid"} | count_columns(split)], COLUMNS)
+        return tabulate([{"method": "centroid"} | count_columns(split)], FEW_LABELS)
     training_sizes = [int((split.folds != fold).sum()) for fold in split.fold_numbers]
     sizes = sorted({size for size in sizes if size < min(training_sizes)})
     drawn = [draw_labels(split, size, [seed, index]) for size in sizes for index in range(draws)]
 
     def curve(on_few: Scores, on_all: np.ndarray) -> list[FoldedAuc]:
-        aucs, starts = list(map(split.auc, on_few)), range(0, len(drawn), draws)
-        return [*(mean_of_draws(aucs[at : at + draws]) for at in starts), split.auc(on_all)]
+        by_size = on_few.reshape(len(sizes), draws, len(split.folds))
+        means = [mean_of_draws([split.auc(scores) for scores in by_draw]) for by_draw in by_size]
+        return [*means, split.auc(on_all)]
 
     layers = map(data.states, data.store.layers)
     by_centroid = curve(
         fit_on_few(centroid.score, PAPER_GRID, layers, split, drawn),
         data.scores(centroid.score, PAPER_GRID)[0],
     )
-    rivals = {
+    by_control = {
         name: curve(
             fit_on_few(probe, grid, [features], split, drawn),
             validate(probe, grid, features, split).scores,
@@ -52,13 +54,13 @@ def few_labels(data: ProbedData, sizes: Sequence[int], draws: int, seed: int) ->
         for name, (probe, grid, features) in control_probes(data.examples, data.position).items()
     }
     rows, counts = [], [*sizes, round(np.mean(training_sizes))]
-    for index, found in enumerate(by_centroid):
+    for index, centroid_auc in enumerate(by_centroid):
         about = {"labels": counts[index], "all_labels": index == len(sizes)} | count_columns(split)
-        rows.append(about | {"method": "centroid"} | columns("auc", found.interval()))
-        for name, aucs in rivals.items():
-            lead = columns("lead", found.minus(aucs[index]))
-            rows.append(about | {"method": name} | columns("auc", aucs[index].interval()) | lead)
-    return tabulate(rows, COLUMNS).astype({"labels": "Int64"})
+        rows.append(about | {"method": "centroid"} | columns("auc", centroid_auc.interval()))
+        for name, aucs in by_control.items():
+            row = about | {"method": name} | columns("auc", aucs[index].interval())
+            rows.append(row | columns("lead", centroid_auc.minus(aucs[index])))
+    return tabulate(rows, FEW_LABELS).astype({"labels": "Int64"})
 
 
 def draw_labels(split: CVSplit, size: int, seed: list[int]) -> Draw:
@@ -96,11 +98,11 @@ def fit_on_few(
 
 
 def _inner_aucs(probe: Probe, grid: Sequence[Setting], features: Any, few: CVSplit) -> np.ndarray:
-    """Pooled over the folds, since so few rows leave some folds with one class."""
-    folds = few.fold_numbers
-    folds = [fold for fold in folds if len(set(few.correct[few.folds != fold])) == 2]
+    """Pools each setting's AUC over the folds, as so few rows leave some folds with one class."""
+    folds = [fold for fold in few.fold_numbers if len(set(few.correct[few.folds != fold])) == 2]
     tested = np.isin(few.folds, folds)
     if len(set(few.correct[tested])) < 2:
         return np.zeros(len(grid))
-    scores = np.fmax.reduce(held_out_scores(probe, grid, features, few, [[f] for f in folds]))
+    held_out = [[fold] for fold in folds]
+    scores = np.fmax.reduce(held_out_scores(probe, grid, features, few, held_out))
     return np.array([auc(by_setting[tested], few.correct[tested]) for by_setting in scores])

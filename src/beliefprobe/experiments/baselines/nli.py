@@ -10,6 +10,7 @@ from beliefprobe.lm.source import fetch, has_weights
 
 
 def resolve(work: Path, folder: str, source: str) -> None:
+    """Fetches the model, and writes where it lies to `facts.json` in the work folder's `folder`."""
     try:
         files = fetch(source, None)
         entailment_label(files)

@@ -1,41 +1,35 @@
 """The output baselines' scores, and their rows of the summary."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from beliefprobe.engine.spec import Artifact
 from beliefprobe.pipeline.subsets import cv_splits, measure
 from beliefprobe.probes.base import Scores, Setting, Training
 from beliefprobe.probes.nested import validate
 
-SEMANTIC = "semantic_entropy"
+SEMANTIC_ENTROPY = "semantic_entropy"
+ByPrefix = Mapping[str, Artifact]
+"""Artifacts by the prefix that their rows' ids have among the examples."""
 
 
-def read_outputs(
-    examples: pd.DataFrame, rereads: dict[str, Path], meanings: dict[str, Path]
-) -> pd.DataFrame:
-    """A column a baseline, higher for correct. Folders are keyed by what starts their rows' ids."""
-
-    def joined(folders: dict[str, Path], name: str) -> pd.DataFrame:
-        tables = {start: pd.read_parquet(f / f"{name}.parquet") for start, f in folders.items()}
-        pieces = [each.set_index(start + each.id.astype("str")) for start, each in tables.items()]
-        table = pd.concat(pieces).drop(columns="id").astype(float)
-        return table.reindex(examples.id).set_index(examples.index)
-
+def read_outputs(examples: pd.DataFrame, outputs: ByPrefix, entropies: ByPrefix) -> pd.DataFrame:
+    """Reads a column for each output baseline, in which a higher score means correct."""
     scores = {}
-    if rereads:
-        found = joined(rereads, "confidence")
-        scores["p_true"] = found.true_log_odds
-        scores["token_entropy"] = -found.entropy
-        scores["log_likelihood"] = found.log_likelihood
-    if meanings:
-        scores[SEMANTIC] = -joined(meanings, "meanings").entropy
+    if outputs:
+        confidence = _read_by_id(examples, outputs, "confidence.parquet")
+        scores["p_true"] = confidence.true_log_odds
+        scores["token_entropy"] = -confidence.entropy
+        scores["log_likelihood"] = confidence.log_likelihood
+    if entropies:
+        scores[SEMANTIC_ENTROPY] = -_read_by_id(examples, entropies, "entropy.parquet").entropy
     return pd.DataFrame(scores, examples.index)
 
 
-def summary(examples: pd.DataFrame, primary: str, outputs: pd.DataFrame) -> pd.DataFrame:
+def summarise_outputs(examples: pd.DataFrame, primary: str, outputs: pd.DataFrame) -> pd.DataFrame:
+    """Measures each output baseline on each subset's rows that have a score."""
     rows = []
     for subset, whole in cv_splits(examples, primary).items():
         for method, column in outputs.items():
@@ -47,6 +41,15 @@ def summary(examples: pd.DataFrame, primary: str, outputs: pd.DataFrame) -> pd.D
                 scores = None
             rows.append({"subset": subset, "method": method} | measure(split, scores))
     return pd.DataFrame(rows)
+
+
+def _read_by_id(examples: pd.DataFrame, artifacts: ByPrefix, file: str) -> pd.DataFrame:
+    """Reads a row for each example, which is empty where no artifact has one."""
+    pieces = []
+    for prefix, artifact in artifacts.items():
+        piece = pd.read_parquet(artifact / file)
+        pieces.append(piece.set_index(prefix + piece.id.astype("str")).drop(columns="id"))
+    return pd.concat(pieces).astype(float).reindex(examples.id).set_index(examples.index)
 
 
 def _as_given(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:

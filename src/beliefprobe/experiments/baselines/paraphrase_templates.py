@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from beliefprobe.experiments.baselines.settings import RESPONSE
 
-FILE = "paraphrases.npz"
-"""`states` is (layer, text, hidden), where the texts are each of `rows` in each wording."""
+STATES_FILE = "paraphrases.npz"
+"""`states` is (layer, text, hidden), where the texts are all paraphrases of each of `rows`."""
 
 
-def reworded(response: str, wordings: Sequence[str]) -> list[str]:
-    return [wording.replace(RESPONSE, response) for wording in wordings]
+def paraphrase(response: str, templates: Sequence[str]) -> list[str]:
+    """Returns the response in each template."""
+    return [template.replace(RESPONSE, response) for template in templates]

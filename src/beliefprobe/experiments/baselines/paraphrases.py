@@ -1,4 +1,4 @@
-"""Whether rewording an answer moves its state, and the probe's score, less than its truth does."""
+"""Whether a paraphrase moves an answer's state, and the probe's score, less than its truth does."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,79 +7,85 @@ import pandas as pd
 from jaxtyping import Float
 
 from beliefprobe.experiments.baselines import classifiers
-from beliefprobe.experiments.baselines.paraphrase_templates import reworded
+from beliefprobe.experiments.baselines.paraphrase_templates import paraphrase
+from beliefprobe.experiments.baselines.tables import PARAPHRASES
 from beliefprobe.pipeline.controls import control_probes
-from beliefprobe.pipeline.probed_data import ProbedData
-from beliefprobe.pipeline.result_rows import Row, count_columns, tabulate, with_interval
+from beliefprobe.pipeline.probed_data import ProbedData, States
+from beliefprobe.pipeline.result_rows import Row, count_columns, tabulate
 from beliefprobe.probes.base import Scaler
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import validate
 from beliefprobe.stats.intervals import columns, jackknife
 
-COLUMNS = [
-    *("method", "auc_original", *with_interval("auc", "change", "lead", "ratio")),
-    "ratio_shuffled",
-]
 SHUFFLES = 20
 
 
-def paraphrases(
-    data: ProbedData, saved: Mapping[str, np.ndarray], wordings: Sequence[str], seed: int
+def measure_paraphrases(
+    data: ProbedData, saved: Mapping[str, np.ndarray], templates: Sequence[str], seed: int
 ) -> pd.DataFrame:
-    """`saved` is the file of paraphrases' states; it is empty where the rows were too few."""
-    original = data.split.take(saved["rows"]) if saved else data.split
-    if original.status != "ok":
-        return tabulate([{"method": "probe"} | count_columns(original)], COLUMNS)
-    rows, count = saved["rows"], len(data.examples)
-    repeated = rows.repeat(len(wordings))
-    states = dict(zip(saved["layers"].tolist(), saved["states"], strict=True))
-    responses = data.examples.response.iloc[rows]
-    texts = [text for response in responses for text in reworded(response, wordings)]
-    parts = [data.examples, data.examples.iloc[repeated].assign(response=texts)]
+    """Builds the table `paraphrases`.
 
-    # All are trained on the answers as they were given, and only score the paraphrases.
-    places = np.concatenate([np.arange(count), repeated])
-    training = data.split.take(places).only(np.arange(len(places)) < count)
-    scores = {
-        "probe": data.scores(
-            classifiers.score,
-            classifiers.PROBE,
-            training,
-            lambda layer: np.concatenate([data.states(layer), states[layer]]),
-        )[0],
-    }
-    controls = control_probes(pd.concat(parts), data.position)
-    scores |= {name: validate(*control, training).scores for name, control in controls.items()}
-    after = {name: data.split.take(repeated).auc(s[count:]) for name, s in scores.items()}
+    `saved` is the file of the paraphrases' states, and is empty where the rows were too few.
+    """
+    originals = data.split.take(saved["rows"]) if saved else data.split
+    if originals.status != "ok":
+        return tabulate([{"method": "probe"} | count_columns(originals)], PARAPHRASES)
+    rows = saved["rows"]
+    states = dict(zip(saved["layers"].tolist(), saved["states"], strict=True))
+    scores = _score_with_paraphrases(data, rows, templates, states)
+
+    paraphrases, first_paraphrase = data.split.take(rows.repeat(len(templates))), len(data.examples)
+    after = {method: paraphrases.auc(scores[method][first_paraphrase:]) for method in scores}
     table: dict[str, Row] = {}
-    for method, each in scores.items():
-        before = original.auc(each[rows])
-        table[method] = {"method": method, "auc_original": before.value} | count_columns(original)
+    for method in scores:
+        before = originals.auc(scores[method][rows])
+        table[method] = {"method": method, "auc_original": before.value} | count_columns(originals)
         table[method] |= columns("auc", after[method].interval())
         table[method] |= columns("change", after[method].minus(before))
-        if method in controls:
+        if method != "probe":
             table[method] |= columns("lead", after["probe"].minus(after[method]))
 
     layer = data.usual_layer
-    others = states[layer].reshape(len(rows), len(wordings), -1)
-    together = np.concatenate([data.states(layer)[rows, None], others], 1)
-    table["probe"] |= variance_ratio(together, original, seed)
-    return tabulate(list(table.values()), COLUMNS)
+    by_answer = states[layer].reshape(len(rows), len(templates), -1)
+    with_original = np.concatenate([data.states(layer)[rows, None], by_answer], axis=1)
+    table["probe"] |= _variance_ratio(with_original, originals, seed)
+    return tabulate(list(table.values()), PARAPHRASES)
 
 
-def variance_ratio(
-    states: Float[np.ndarray, "answer wording hidden"], split: CVSplit, seed: int
+def _score_with_paraphrases(
+    data: ProbedData, rows: np.ndarray, templates: Sequence[str], states: Mapping[int, States]
+) -> dict[str, np.ndarray]:
+    """Scores all answers and then the paraphrases of `rows`, by methods trained on answers only."""
+    answers, paraphrased = np.arange(len(data.examples)), rows.repeat(len(templates))
+    places = np.concatenate([answers, paraphrased])
+    split = data.split.take(places).only(np.arange(len(places)) < len(answers))
+
+    def read(layer: int) -> States:
+        return np.concatenate([data.states(layer), states[layer]])
+
+    scores = {"probe": data.scores(classifiers.score, classifiers.PROBE, split, read)[0]}
+    responses = data.examples.response.iloc[rows]
+    texts = [text for response in responses for text in paraphrase(response, templates)]
+    examples = pd.concat([data.examples, data.examples.iloc[paraphrased].assign(response=texts)])
+    for name, control in control_probes(examples, data.position).items():
+        scores[name] = validate(*control, split).scores
+    return scores
+
+
+def _variance_ratio(
+    states: Float[np.ndarray, "answer version hidden"], split: CVSplit, seed: int
 ) -> Row:
-    """The squared distance between the class means, over the variance within an answer."""
+    """Divides the squared distance between the class means by the variance within an answer."""
     flat = states.reshape(-1, states.shape[-1]).astype(np.float64)
     Scaler.fit_in_place(flat)
-    means, within = flat.reshape(states.shape).mean(1), flat.reshape(states.shape).var(1).sum(1)
+    standardised = flat.reshape(states.shape)
+    means, within = standardised.mean(axis=1), standardised.var(axis=1).sum(axis=1)
     if not within.any():
         return {}
 
-    def ratio(each: CVSplit) -> float:
-        gap = means[each.correct].mean(0) - means[each.labels == 0].mean(0)
-        return float(gap @ gap / within[each.labelled].mean())
+    def ratio(answers: CVSplit) -> float:
+        gap = means[answers.correct].mean(0) - means[answers.labels == 0].mean(0)
+        return float(gap @ gap / within[answers.labelled].mean())
 
     left_out = [ratio(split.only(split.folds != fold)) for fold in split.fold_numbers]
     shuffled = np.mean([ratio(split.shuffled(seed + draw)) for draw in range(SHUFFLES)])

@@ -7,7 +7,7 @@ from sklearn.neighbors import LocalOutlierFactor
 from sklearn.utils.extmath import randomized_svd
 
 from beliefprobe.probes.base import Scores, Setting, Training
-from beliefprobe.stats.auc import auc
+from beliefprobe.stats.auc import CHANCE, auc
 
 COMPONENTS, NEIGHBOURS = 32, 20
 OnBoth = tuple[np.ndarray, np.ndarray]
@@ -15,8 +15,12 @@ OnBoth = tuple[np.ndarray, np.ndarray]
 
 
 def score(training: Training, test: np.ndarray, settings: Sequence[Setting]) -> Scores:
-    found = (MEASURES[each["method"]](training.features, test) for each in settings)
-    return np.array([new if auc(seen, training.labels) >= 0.5 else -new for seen, new in found])
+    """Scores the test rows with the measure that each setting names as its `method`."""
+    scores = []
+    for setting in settings:
+        on_training, on_test = MEASURES[setting["method"]](training.features, test)
+        scores.append(on_test if auc(on_training, training.labels) >= CHANCE else -on_test)
+    return np.array(scores)
 
 
 def _norm(train: np.ndarray, test: np.ndarray) -> OnBoth:
@@ -26,7 +30,8 @@ def _norm(train: np.ndarray, test: np.ndarray) -> OnBoth:
 def _pca_residual(train: np.ndarray, test: np.ndarray) -> OnBoth:
     train, test = train - train.mean(0), test - train.mean(0)
     # With few rows or features, half of the rank is left over to be the residual.
-    axes = randomized_svd(train, max(1, min(COMPONENTS, min(train.shape) // 2)), random_state=0)[2]
+    components = max(1, min(COMPONENTS, min(train.shape) // 2))
+    _, _, axes = randomized_svd(train, components, random_state=0)
     return _norm(train - train @ axes.T @ axes, test - test @ axes.T @ axes)
 
 
