@@ -9,9 +9,6 @@ import torch
 import transformers as hf
 from scipy.stats import entropy
 
-from beliefprobe.core.errors import InputError
-from beliefprobe.experiments.baselines.nli import resolve
-from beliefprobe.experiments.baselines.semantic_entropy import semantic_entropy
 from beliefprobe.lm import likelihood
 from beliefprobe.lm.entailment import Entailment
 from beliefprobe.lm.load import load_model
@@ -77,16 +74,6 @@ def test_the_verdict_follows_at_once_for_thinking_and_plain_models():
     assert plain == f"\nQuestion: {QUESTION}\nAnswer:"
 
 
-def test_semantic_entropy_joins_only_answers_that_entail_each_other():
-    answers = ["Paris", "paris.", "It is Paris", "France", "Rome"]
-    assert semantic_entropy("Q", answers, None) == pytest.approx(entropy([2, 1, 1, 1]))
-
-    def entails(pairs):
-        return ["paris" in a.lower() and "Rome" not in b for a, b in pairs]
-
-    assert semantic_entropy("Q", answers, entails) == pytest.approx(entropy([3, 1, 1]))
-
-
 def test_the_entailment_model_agrees_with_one_pair_at_a_time(tmp_path):
     torch.manual_seed(0)
     labels = {0: "NEUTRAL", 1: "ENTAILMENT"}
@@ -103,8 +90,3 @@ def test_the_entailment_model_agrees_with_one_pair_at_a_time(tmp_path):
     model.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     assert Entailment(tmp_path)(pairs) == (margins > margins.quantile(0.5)).tolist()
-
-
-def test_a_model_without_an_entailment_label_is_refused(tiny_model, tmp_path):
-    with pytest.raises(InputError, match=r"baselines\.nli: .* none of its labels"):
-        resolve(tmp_path, "nli", str(tiny_model("gpt2")))

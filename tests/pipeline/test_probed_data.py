@@ -8,7 +8,9 @@ from beliefprobe.pipeline.probed_data import ProbedData, most_chosen
 @pytest.fixture
 def folders(tmp_path):
     """The signal is in layer 0, and the probe chose layer 1 at the response's end."""
-    return Work(tmp_path).plant(states(3), states(0, seed=1), curated=np.arange(len(LABELS)) < 100)
+    curated = np.arange(len(LABELS)) < 100
+    planted = Work(tmp_path).plant(states(3), states(0, seed=1), curated=curated)
+    return {name: artifact.folder for name, artifact in planted}
 
 
 def test_a_sample_keeps_states_and_labels_with_their_rows(folders):

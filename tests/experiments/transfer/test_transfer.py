@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from beliefprobe.experiments.transfer.model_transfer import transfer_between_models
 from beliefprobe.experiments.transfer.scaling import ScoredModel, compare_by_size
-from beliefprobe.experiments.transfer.specs import ProbedDataset, TransferSpec
+from beliefprobe.experiments.transfer.specs import GenerationGapSpec, ProbedDataset, TransferSpec
 from beliefprobe.experiments.transfer.stack import Stack
 from beliefprobe.experiments.transfer.transfer import moved_auc
 from beliefprobe.stats.auc import auc
@@ -201,7 +201,7 @@ def test_a_model_whose_probe_arrives_inverted_is_not_averaged_away(work):
 
 def gap(work, given, generated, labels=LABELS):
     inputs = {"given": work.plant(given), "own": work.plant(generated, labels=labels)}
-    return work.run("transfer.generation_gap", inputs, given="pairs")
+    return work.run(GenerationGapSpec(given_name="pairs", **inputs, **SCOPE))
 
 
 def test_the_generation_gap(work):
@@ -219,7 +219,7 @@ def test_a_gap_that_comes_from_fewer_labels_is_not_supported(work):
         "given": work.plant(given[120:], labels=many[120:]),
         "own": work.plant(given[:120], labels=many[:120]),
     }
-    tables = work.run("transfer.generation_gap", inputs, given="pairs")
+    tables = work.run(GenerationGapSpec(given_name="pairs", **inputs, **SCOPE))
     # So few own answers cannot show that the gap is gone, only that it is no longer clear.
     found = evidence("B11.generation_gap", tables)
     assert found.low > 0 > found.control

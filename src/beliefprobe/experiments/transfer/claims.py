@@ -24,8 +24,8 @@ from beliefprobe.report.rows import Tables, estimate_of
 from beliefprobe.stats.verdicts import MARGIN
 
 EVERY_SOURCE = (
-    " Each source is judged alone, and all must support the claim. The figures are those of the "
-    "source that decides, and `note` gives every source's AUC and names an inversion."
+    " Each source is judged alone, and all must support the claim. The estimates are those of "
+    "the source that decides, and `note` gives every source's AUC and names an inversion."
 )
 
 
