@@ -13,6 +13,8 @@ from beliefprobe.core.errors import suggest
 HUB_KEYS = {"hub", "config", "split", "revision"}
 NOT_READING = {"grader", "max_new_tokens", "stop", "samples", "too_long", "cut_off", "curate"}
 NEED_A_REFERENCE = {"number", "math", "choice", "text", "knights_knaves", "code"}
+DatasetName = Annotated[str, Field(coerce_numbers_to_str=True)]
+"""How a setting refers to a data set, whose name YAML may have read as a number."""
 
 
 class Columns(Settings):

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, NonNegativeInt
 
 from beliefprobe.config.base import Settings
-from beliefprobe.experiments.steering.settings import DatasetName
+from beliefprobe.config.dataset import DatasetName
 
 RESPONSE = "{response}"
 

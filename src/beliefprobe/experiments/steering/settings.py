@@ -6,11 +6,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 
 from beliefprobe.config.base import Settings
+from beliefprobe.config.dataset import DatasetName
 
 Direction = Literal["logistic", "pls", "mean_difference"]
 Tokens = Literal["last_prompt", "generated", "all"]
 Subset = Literal["all", "curated"]
-DatasetName = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 class VectorFile(Settings):

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from beliefprobe.config.base import Settings
-from beliefprobe.experiments.steering.settings import DatasetName
+from beliefprobe.config.dataset import DatasetName
 
 
 class TransferSettings(Settings):
