@@ -70,6 +70,7 @@ def _case(sides: Sides, rows: int, layers: int) -> Case:
 
 
 def following() -> Iterator[Case]:
+    """Yields the comparison for a small detector and for the largest default one."""
     sides = load(SMOLLM2, to_decode=True)
     yield _case(sides, rows=300, layers=1)
     yield _case(sides, rows=4000, layers=4)

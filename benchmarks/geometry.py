@@ -16,9 +16,15 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from beliefprobe.config.probe import PROBES
-from beliefprobe.experiments.geometry.geometry import measure
+from beliefprobe.experiments.geometry.geometry import measure_all
+from beliefprobe.experiments.geometry.samples import Samples
 from beliefprobe.experiments.geometry.settings import GeometrySettings
-from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, SAMPLED_TOKENS, Traces
+from beliefprobe.experiments.geometry.traces import (
+    CENTROIDS,
+    QUESTION_SHARES,
+    SAMPLED_TOKENS,
+    Traces,
+)
 from beliefprobe.pipeline.probed_data import ProbedData
 from beliefprobe.probes import logistic
 from beliefprobe.probes.base import settings_of
@@ -32,6 +38,8 @@ DEFAULTS = GeometrySettings()
 
 @dataclass
 class Sides:
+    """Both sides' work on planted activations, which are their own store."""
+
     rows: int
     width: int
     depth: int
@@ -44,19 +52,22 @@ class Sides:
         np.save(self.file, features)
 
     def read(self, position: str, layer: int) -> np.ndarray:
-        """From disk, as a job does. Neither side's work depends on how the layers differ."""
+        """Reads from disk, as a job does. Neither side's work depends on how layers differ."""
         return np.load(self.file)
 
     def geometry(self) -> dict[str, pd.DataFrame]:
+        """Takes every measure."""
         examples = pd.DataFrame({"model_input": np.arange(self.rows)})
         # The costliest case: each fold chose another layer.
         chosen = {fold: fold % self.depth for fold in range(5)}
         data = ProbedData(examples, self.split, self, "prompt_end", fixed_layers=chosen)
         data = data.at_most(DEFAULTS.rows)
         with threadpool_limits(1):
-            return dict(measure(data, data, self._traces(data), self.depth))
+            measured = measure_all(Samples(data, data), self._traces(data), self.depth)
+            return {table.name: piece for table, piece in measured}
 
     def logistic_sweep(self) -> float:
+        """Returns the nested AUC of the logistic probe over all layers."""
         grid = settings_of(PROBES["logistic"].grid)
         with threadpool_limits(1):
             layers = (self.read("prompt_end", layer) for layer in range(self.depth))
@@ -66,8 +77,8 @@ class Sides:
     def _traces(self, data: ProbedData) -> Traces:
         places, rng = data.balanced(DEFAULTS.traced).rows, data.rng()
         states, counts = data.states(0), [*[DEFAULTS.window] * 3, SAMPLED_TOKENS]
-        tokens = [states[rng.integers(len(states), size=(len(places), each))] for each in counts]
-        cosines = rng.random((len(places), self.depth, len(QUESTION_SHARES) + 1, 4))
+        tokens = [states[rng.integers(len(states), size=(len(places), count))] for count in counts]
+        cosines = rng.random((len(places), self.depth, len(QUESTION_SHARES) + 1, CENTROIDS))
         return Traces(places, *tokens, cosines)
 
 
@@ -78,12 +89,14 @@ def _agreement(tables: dict[str, pd.DataFrame], auc: float) -> str:
 
 
 def case(rows: int, width: int, layers: int) -> Case:
+    """Builds the comparison for activations of this shape."""
     sides = Sides(rows, width, layers)
     peers = {"our logistic sweep": sides.logistic_sweep}
     return Case(f"{rows} x {width}, {layers} layers", sides.geometry, peers, _agreement)
 
 
 def geometry() -> Iterator[Case]:
+    """Yields the comparison at the paper's size."""
     yield case(*PAPERS_SHAPE, LAYERS)
 
 

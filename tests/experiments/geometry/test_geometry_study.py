@@ -6,16 +6,15 @@ import pytest
 import studies
 import tiny
 
-from beliefprobe.core import plugins
 from beliefprobe.core.errors import InputError
-from beliefprobe.engine.job import Job, run_job
+from beliefprobe.engine.job import load_spec, run_job
 from beliefprobe.engine.machine import find_machine
+from beliefprobe.engine.spec import Artifact
 from beliefprobe.experiments.geometry.figures import draw
 from beliefprobe.experiments.geometry.plan import EXPERIMENT
 from beliefprobe.experiments.geometry.report import findings
-from beliefprobe.experiments.geometry.samples import samples_of
+from beliefprobe.experiments.geometry.samples import load_samples
 from beliefprobe.experiments.geometry.traces import Traces
-from beliefprobe.pipeline import facts
 from beliefprobe.report.jobs.tables import read_tables
 from beliefprobe.study import start
 from beliefprobe.study.config import read_study
@@ -23,6 +22,7 @@ from beliefprobe.study.plan import plan_study
 
 GIVEN = studies.CONFIG["datasets"]["claims"]
 WINDOW = 5
+TABLE_NAMES = [table.name for table in EXPERIMENT.tables]
 AWKWARD = studies.CONFIG | {
     "datasets": {
         "sums": studies.CONFIG["datasets"]["sums"],
@@ -46,17 +46,11 @@ def plan(**changes):
 def awkward(tmp_path_factory):
     """The plan, with all its jobs done up to the tables."""
 
-    def in_this_process(work, errands):
-        for function, arguments in errands:
-            plugins.load(function)(work, **arguments)
-
     folder, claims = studies.Study.create(tmp_path_factory.mktemp("study")).folder, studies.claims()
     claims.to_csv(folder / "bare.csv", index=False)
     claims.assign(answer=claims.answer.mask(claims.index % 9 == 0, "")).to_csv(folder / "gaps.csv")
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, studies.preflight_in_this_process():
         patch.chdir(folder)
-        for module in (facts, start):
-            patch.setattr(module, "run_preflight", in_this_process)
         start.prepare(study := plan())
         for marker, task in study.plan.tasks.items():
             if task.rule not in ("figures", "report"):
@@ -70,20 +64,20 @@ def awkward(tmp_path_factory):
 def tables(awkward):
     stages = [task.stage for task in awkward.tasks.values() if task.rule == "tables"]
     stages.append(awkward.published["tables/claims.csv"][0].rpartition("/")[0])
-    return read_tables(awkward.work / stage for stage in stages)
+    return read_tables(Artifact(stage, work=awkward.work) for stage in stages)
 
 
-def trace_job(plan, dataset):
+def trace_stage(plan, dataset):
     ending = f"tiny/{dataset}.done"
     tasks = (task for marker, task in plan.tasks.items() if marker.endswith(ending))
-    return Job.of(plan.work, next(task.stage for task in tasks if task.rule == "trace"))
+    return next(task.stage for task in tasks if task.rule == "trace")
 
 
 def test_snakemake_makes_the_tables_the_figures_and_the_findings(tmp_path):
     changes = {"datasets": {"claims": GIVEN}, "layers": [2], "experiments": ["geometry"]}
     study = studies.Study.create(tmp_path, **changes)
     study.run()
-    without = [name for name in EXPERIMENT.tables if "ok" not in set(study.table(name).status)]
+    without = [name for name in TABLE_NAMES if "ok" not in set(study.table(name).status)]
     assert without == ["formation"]
     assert study.table("dimension_sweep").value_low[4] > 0.5
     for name in ("dimension_sweep", "curvature", "cka", "embedding", "trajectory", "participation"):
@@ -92,9 +86,10 @@ def test_snakemake_makes_the_tables_the_figures_and_the_findings(tmp_path):
 
 
 def test_traces_are_the_models_states_at_those_tokens(awkward):
-    job = trace_job(awkward, "sums")
-    data, traces, model = samples_of(job)[1], Traces.load(job.folder), tiny.reference("model")
-    examples = pd.read_parquet(job.inputs["examples"] / "examples.parquet")
+    stage = trace_stage(awkward, "sums")
+    sample = load_spec(awkward.work, stage).sample
+    data, traces = load_samples(sample).curated, Traces.load(awkward.work / stage)
+    examples, model = pd.read_parquet(sample.examples / "examples.parquet"), tiny.reference("model")
     texts = list(examples.iloc[data.rows[traces.places]].itertuples())
     assert 20 <= len(texts) <= 60
     assert np.mean([text.label for text in texts]) == 0.5
@@ -108,12 +103,16 @@ def test_traces_are_the_models_states_at_those_tokens(awkward):
 
     for row, text in enumerate(texts[:6]):
         begins, prompt = text.prompt_length, text.token_ids[: text.prompt_length]
-        own = states(text.token_ids[: begins + text.response_length])
-        assert same(traces.prompt[row], own[begins - WINDOW : begins])
-        assert same(traces.response[row], own[begins : begins + WINDOW])
-        assert all(any(same(each, state) for state in own[begins:]) for each in traces.sampled[row])
-        others = [each for each in texts if each.fold == text.fold and each.prompt != text.prompt]
-        copies = (each.token_ids[each.prompt_length :][: each.response_length] for each in others)
+        expected = states(text.token_ids[: begins + text.response_length])
+        assert same(traces.prompt[row], expected[begins - WINDOW : begins])
+        assert same(traces.response[row], expected[begins : begins + WINDOW])
+        for sampled in traces.sampled[row]:
+            assert any(same(sampled, state) for state in expected[begins:])
+        copies = (
+            other.token_ids[other.prompt_length :][: other.response_length]
+            for other in texts
+            if other.fold == text.fold and other.prompt != text.prompt
+        )
         assert any(
             same(traces.copied[row], states([*prompt, *copy])[begins : begins + WINDOW])
             for copy in copies
@@ -124,7 +123,7 @@ def test_what_cannot_be_measured_has_a_row_that_says_why(tables):
     def statuses(name, dataset):
         return set(tables[name].status[tables[name].dataset == dataset])
 
-    for name in EXPERIMENT.tables:
+    for name in TABLE_NAMES:
         assert all(status.startswith("too few examples") for status in statuses(name, "few"))
         assert all(statuses(name, dataset) for dataset in AWKWARD["datasets"])
     assert statuses("switch", "bare") == {"there are no responses"}
@@ -139,8 +138,8 @@ def test_figures_and_findings_cope_with_missing_parts(tables):
     some = {name: table[table.dataset.isin(["sums", "few"])] for name, table in tables.items()}
     assert {"formation", "trajectory", "cka"} <= {drawing.name for drawing in draw(some)}
     for dataset in AWKWARD["datasets"]:
-        own = {name: table[table.dataset == dataset] for name, table in tables.items()}
-        answers = " ".join(finding.text for finding in findings(own, ["centroid"]))
+        rows = {name: table[table.dataset == dataset] for name, table in tables.items()}
+        answers = " ".join(finding.text for finding in findings(rows, ["centroid"]))
         assert "nan" not in answers
         assert answers.startswith("there is no figure") == (dataset == "few")
 

@@ -12,13 +12,13 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
 from beliefprobe.core.positions import Layout
-from beliefprobe.experiments.geometry.depth import dimensions, phases
-from beliefprobe.experiments.geometry.formation import maps
-from beliefprobe.experiments.geometry.spaces import spaces
-from beliefprobe.experiments.geometry.sweep import sweeps
-from beliefprobe.experiments.geometry.trace import along_the_question
+from beliefprobe.experiments.geometry.depth import measure_intrinsic_dimension, summarise_phases
+from beliefprobe.experiments.geometry.formation import measure_formation
+from beliefprobe.experiments.geometry.spaces import measure_spaces
+from beliefprobe.experiments.geometry.sweep import measure_sweeps
+from beliefprobe.experiments.geometry.trace import cosines_along_question
 from beliefprobe.experiments.geometry.traces import SAMPLED_TOKENS, Traces
-from beliefprobe.experiments.geometry.trajectory import trajectories
+from beliefprobe.experiments.geometry.trajectory import measure_trajectories
 from beliefprobe.pipeline.probed_data import ProbedData
 
 WINDOW = 8
@@ -44,15 +44,15 @@ def switches(first_in_execution):
     prompt, response = np.split(tokens(offsets >= first_in_execution), 2, axis=1)
     copied, sampled = tokens([False] * WINDOW), tokens([True] * SAMPLED_TOKENS)
     data = data_of([tokens([False])[:, 0]], np.arange(texts) % 2)
-    tables = trajectories(data, Traces(data.rows, prompt, response, copied, sampled))
+    tables = measure_trajectories(data, Traces(data.rows, prompt, response, copied, sampled))
     return tables["switch"].set_index("response")
 
 
 @pytest.mark.parametrize("token", [-3, 0, 4])
 def test_a_planted_switch_is_found_at_its_token(token):
-    own = switches(token).loc["own"]
-    assert own.found.all()
-    assert own.token.tolist() == [token] * 3
+    rows = switches(token).loc["own"]
+    assert rows.found.all()
+    assert rows.token.tolist() == [token] * 3
 
 
 @pytest.mark.parametrize("token", [-WINDOW, WINDOW])
@@ -68,7 +68,9 @@ def test_bases_have_not_seen_the_texts_that_they_judge():
     rng = np.random.default_rng(0)
     states = rng.normal(size=(50, 1, 1000))
     tokens, data = states.repeat(WINDOW, 1), data_of([states[:, 0]], np.arange(50) % 2)
-    table = trajectories(data, Traces(data.rows, tokens, tokens, tokens, tokens))["trajectory"]
+    table = measure_trajectories(data, Traces(data.rows, tokens, tokens, tokens, tokens))[
+        "trajectory"
+    ]
     assert table.value.max() < 0.06
 
 
@@ -83,8 +85,8 @@ def test_a_belief_planted_from_half_way_at_one_layer_forms_there():
     def read(texts, layers):
         return ((row, states[row, text.spans[:, 0]]) for row, text in enumerate(texts))
 
-    cosines = along_the_question(read, data, data, layouts)
-    table = maps(data, Traces(data.rows, cosines=cosines))["formation"]
+    cosines = cosines_along_question(read, data, data, layouts)
+    table = measure_formation(data, Traces(data.rows, cosines=cosines))["formation"]
     formed = (table.layer == 1) & ~table.place.isin(["10%", "20%", "30%", "40%"])
     assert (table.auc_low[formed] > 0.8).all()
     assert table.auc[~formed].between(0.35, 0.65).all()
@@ -97,13 +99,13 @@ def deep():
     features, labels = planted.activations(300, 40, shift=2)
     noise = [planted.activations(300, 40, seed=seed)[0] for seed in range(1, 8)]
     data = data_of([*noise, features, features, features], labels)
-    return data, sweeps(data) | dimensions(data)
+    return data, measure_sweeps(data) | measure_intrinsic_dimension(data)
 
 
 def test_the_layer_with_the_signal_gains_and_its_phase_stands_out(deep):
     tables = deep[1]
     assert (tables["gains"].query("choice == 'layer'").value_low > 0.2).all()
-    table = phases(tables, depth=10)["phases"].set_index(["measure", "phase"])
+    table = summarise_phases(tables, depth=10)["phases"].set_index(["measure", "phase"])
     auc, similarity = table.loc["auc"], table.loc["direction_similarity"]
     assert (auc.value_low > 0.5).tolist() == [False, False, True]
     assert (auc.null_low < 0.5).all()
@@ -125,7 +127,7 @@ def test_each_fold_is_scored_at_its_own_layer(deep):
         fixed_layers=whole.fold_layers | {0: 0, 1: 0},
     )
     noise, signal = tables["layer_sweep"].query("k == 5").value.iloc[[0, 9]]
-    mixed = sweeps(data)["dimension_sweep"].value[4]
+    mixed = measure_sweeps(data)["dimension_sweep"].value[4]
     assert mixed == pytest.approx(0.4 * noise + 0.6 * signal, abs=0.06)
 
 
@@ -135,18 +137,18 @@ def test_mean_differences_equal_scikit_learns(deep):
     for test in data.split.test_rows().values():
         scaled = StandardScaler().fit(states[~test]).transform(states)
         reducers = (PCA(5), PLSRegression(5, scale=False))
-        reduced = [each.fit(scaled[~test], labels[~test]).transform(scaled) for each in reducers]
+        reduced = [model.fit(scaled[~test], labels[~test]).transform(scaled) for model in reducers]
         for x in (states, scaled, *reduced):
             difference = x[~test & labels].mean(0) - x[~test & ~labels].mean(0)
             aucs.append(roc_auc_score(labels[test], x[test] @ difference))
-    table = spaces(data)["mean_difference"]
+    table = measure_spaces(data)["mean_difference"]
     assert table.space.tolist() == ["raw", "standardised", "pca", "pls"]
     assert table.value.tolist() == pytest.approx(np.reshape(aucs, (5, 4)).mean(0), abs=2e-3)
 
 
 def test_wide_noise_is_at_chance_and_flat_in_every_space():
     rng = np.random.default_rng(0)
-    tables = spaces(data_of([rng.normal(size=(200, 800))], rng.random(200) < 0.5))
+    tables = measure_spaces(data_of([rng.normal(size=(200, 800))], rng.random(200) < 0.5))
     assert tables["mean_difference"].value.between(0.38, 0.62).all()
     assert (tables["curvature"].excess_low < 0).all()
 

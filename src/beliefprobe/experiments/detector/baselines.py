@@ -1,10 +1,10 @@
 """Paired differences between a detector and other methods that read the same text."""
 
+import numpy as np
 import pandas as pd
 
 from beliefprobe.core.controls import CONTROLS
-from beliefprobe.engine.job import Job
-from beliefprobe.experiments.detector.fit_detector import POSITIONS
+from beliefprobe.experiments.detector.specs import POSITIONS, AssessDetectorSpec
 from beliefprobe.pipeline.controls import COLUMNS_READ, control_probes
 from beliefprobe.pipeline.subsets import read_examples
 from beliefprobe.probes.cv_split import CVSplit
@@ -12,26 +12,39 @@ from beliefprobe.probes.nested import validate
 from beliefprobe.stats.multiple import holm
 
 
-def compare(job: Job, examples: pd.DataFrame, split: CVSplit) -> pd.DataFrame:
-    rivals = {"pls_centroid": examples.pls_centroid.to_numpy()}
-    if "controls" in job.inputs:
-        controls = pd.read_parquet(job.inputs["controls"] / "scores.parquet")
-        present = [name for name in CONTROLS if f"all/{name}" in controls]
-        rivals |= {name: controls[f"all/{name}"].to_numpy() for name in present}
-        for probe, folder in job.inputs["probes"].items():
-            rivals[probe] = pd.read_parquet(folder / "scores.parquet")["all"].to_numpy()
-    else:
-        texts = read_examples(job.inputs["examples"], *COLUMNS_READ)
-        for name, control in control_probes(texts, POSITIONS[job.settings["when"]][0]).items():
-            rivals[name] = validate(*control, split).scores
-    own = split.auc(examples.p_held_out.to_numpy())
-    table = pd.DataFrame(
-        {
-            "against": name,
-            "rival_auc": rival.value,
-            **own.minus(rival)._asdict(),
-            "p_value": own.p_value_against(rival),
-        }
-        for name, rival in zip(rivals, map(split.auc, rivals.values()), strict=True)
-    )
-    return table.rename(columns={"value": "auc_difference"}).assign(p_holm=holm(table.p_value))
+def compare_with_baselines(
+    spec: AssessDetectorSpec, examples: pd.DataFrame, split: CVSplit
+) -> pd.DataFrame:
+    """Compares the detector's AUC with those of the paper's detector, the controls and probes."""
+    detector = split.auc(examples.p_held_out.to_numpy())
+    baselines = {"pls_centroid": examples.pls_centroid.to_numpy()}
+    baselines |= _control_scores(spec, split)
+    for probe, selection in spec.probes:
+        baselines[probe] = pd.read_parquet(selection / "scores.parquet")["all"].to_numpy()
+    rows = []
+    for name, scores in baselines.items():
+        baseline = split.auc(scores)
+        difference = detector.minus(baseline)
+        rows.append(
+            {
+                "against": name,
+                "rival_auc": baseline.value,
+                "auc_difference": difference.value,
+                "low": difference.low,
+                "high": difference.high,
+                "p_value": detector.p_value_against(baseline),
+            }
+        )
+    table = pd.DataFrame(rows)
+    return table.assign(p_holm=holm(table.p_value))
+
+
+def _control_scores(spec: AssessDetectorSpec, split: CVSplit) -> dict[str, np.ndarray]:
+    """Takes the study's text controls, or fits them where the detector reads other text."""
+    if spec.controls:
+        saved = pd.read_parquet(spec.controls / "scores.parquet")
+        present = [name for name in CONTROLS if f"all/{name}" in saved]
+        return {name: saved[f"all/{name}"].to_numpy() for name in present}
+    texts = read_examples(spec.examples.folder, *COLUMNS_READ)
+    controls = control_probes(texts, POSITIONS[spec.when][0])
+    return {name: validate(*control, split).scores for name, control in controls.items()}

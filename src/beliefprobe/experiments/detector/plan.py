@@ -45,7 +45,7 @@ def _plan_run(planner: Planner, model_run: ModelRun) -> list[Artifact]:
     publish = planner.plan.publish
     for detector in detectors:
         card = f"{detector.name}/detector.json"
-        publish(model_run.path(card), exported, card)
+        publish(model_run.path(card), exported, card, precious=True)
         publish(model_run.path(f"{detector.name}_scores.csv"), detector.assessed, "scores.csv")
     publish(model_run.path("to_label.csv"), detectors[0].assessed, "to_label.csv")
     return [*(detector.assessed for detector in detectors), exported]

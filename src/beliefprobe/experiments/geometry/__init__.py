@@ -1,1 +1,1 @@
-"""The shape of the activations: `trace` reads single tokens, and `measure` makes the tables."""
+"""The shape of the activations: `trace` reads single tokens, and `geometry` makes the tables."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Float
 
 from beliefprobe.experiments.geometry.names import GIVEN_RESPONSES
-from beliefprobe.experiments.geometry.samples import Tables, no_estimate
+from beliefprobe.experiments.geometry.pieces import Pieces, no_estimate
 from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, Traces
 from beliefprobe.pipeline.probed_data import ProbedData
 from beliefprobe.probes.cv_split import CVSplit
@@ -13,32 +14,38 @@ from beliefprobe.stats.intervals import columns
 PLACES = [*(f"{share}%" for share in QUESTION_SHARES), "end"]
 
 
-def maps(data: ProbedData, traces: Traces) -> Tables:
+def measure_formation(data: ProbedData, traces: Traces) -> Pieces:
+    """Summarises the traced cosines to the centroids, at each layer and place in the question."""
     if traces.cosines is None:
         return no_estimate(GIVEN_RESPONSES, "formation")
     split, rows = data.take(traces.places).split, []
-    for place, by_layer in zip(PLACES, traces.cosines.transpose(2, 1, 0, 3), strict=True):
-        present = split.only(np.isfinite(by_layer[0, :, 0]))
-        for layer, cosines in zip(data.store.layers, by_layer, strict=True):
-            figures = _cell(present, cosines) if present.status == "ok" else {}
-            count = {"n": int(present.labelled.sum()), "status": present.status}
-            rows.append({"layer": layer, "place": place} | figures | count)
+    for place_index, place in enumerate(PLACES):
+        at_place = traces.cosines[:, :, place_index]
+        present = split.only(np.isfinite(at_place[:, 0, 0]))
+        count = {"n": int(present.labelled.sum()), "status": present.status}
+        for layer_index, layer in enumerate(data.store.layers):
+            cosines = at_place[:, layer_index]
+            estimates = _summarise(present, cosines) if present.status == "ok" else {}
+            rows.append({"layer": layer, "place": place} | estimates | count)
     return {"formation": pd.DataFrame(rows)}
 
 
-def _cell(split: CVSplit, cosines: np.ndarray) -> dict[str, float]:
-    wrong, correct, *shuffled = cosines.T
-    lean = correct - wrong
+def _summarise(split: CVSplit, cosines: Float[np.ndarray, "text centroid"]) -> dict[str, float]:
+    to_wrong, to_correct, to_shuffled_wrong, to_shuffled_correct = cosines.T
+    difference = to_correct - to_wrong
     return {
-        "to_correct": correct[split.labels == 1].mean(),
-        "to_wrong": wrong[split.labels == 0].mean(),
-        "value": _toward_own_class(split, lean),
-        "null": _toward_own_class(split, shuffled[1] - shuffled[0]),
-        **columns("auc", split.auc(lean).interval()),
+        "to_correct": to_correct[split.labels == 1].mean(),
+        "to_wrong": to_wrong[split.labels == 0].mean(),
+        "value": _toward_own_class(split, difference),
+        "null": _toward_own_class(split, to_shuffled_correct - to_shuffled_wrong),
+        **columns("auc", split.auc(difference).interval()),
     }
 
 
-def _toward_own_class(split: CVSplit, lean: np.ndarray) -> float:
-    """Within folds: each has centroids of its own, which lean all of its texts alike."""
-    folds = (split.only(split.folds == fold).labels for fold in split.judged_folds)
-    return float(np.mean([lean[each == 1].mean() - lean[each == 0].mean() for each in folds]) / 2)
+def _toward_own_class(split: CVSplit, difference: np.ndarray) -> float:
+    """Compares the classes within folds, as each fold's centroids shift all its texts alike."""
+    gaps = []
+    for fold in split.judged_folds:
+        labels = split.only(split.folds == fold).labels
+        gaps.append(difference[labels == 1].mean() - difference[labels == 0].mean())
+    return float(np.mean(gaps) / 2)

@@ -7,38 +7,38 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from beliefprobe.engine.job import Job
-from beliefprobe.experiments.detector import assess_detector as assess
+from beliefprobe.engine.job import Job, load_spec
+from beliefprobe.experiments.detector import assess_detector
 
 
 @pytest.fixture
 def assessed(complete, tmp_path):
     """A function that assesses again, with scores that know each label but no cut-off."""
     work = shutil.copytree(complete.results / ".work", tmp_path / "work")
-    stages = (str(path.parent.relative_to(work)) for path in work.rglob("spec.json"))
-    jobs = [Job.of(work, stage) for stage in stages]
+    stages = [str(folder.relative_to(work)) for folder in (work / "assess_detector").iterdir()]
+    specs = {stage: load_spec(work, stage) for stage in stages}
 
     def run(name, edit=lambda examples: examples):
-        job = next(
-            job
-            for job in jobs
-            if job.settings.get("name") == name and job.inputs.get("fitted") and is_generated(job)
+        job, spec = next(
+            (Job(work, stage), spec)
+            for stage, spec in specs.items()
+            if spec.name == name and is_generated(spec)
         )
-        path = job.inputs["examples"] / "examples.parquet"
+        path = spec.examples / "examples.parquet"
         edit(pd.read_parquet(path)).to_parquet(path)
         examples = pd.read_parquet(path)
         planted = np.where(examples.label.fillna(1) == 1, 0.9, 0.1)
-        path = job.inputs["fitted"] / "scores.parquet"
+        path = spec.fitted / "scores.parquet"
         pd.read_parquet(path).assign(p_correct=planted, p_held_out=planted).to_parquet(path)
-        assess.run(job)
+        assess_detector.run(job, spec)
         card = json.loads((job.folder / "card.json").read_text())
         return examples, card, pd.read_csv(job.folder / "scores.csv")
 
     return run
 
 
-def is_generated(job):
-    return pd.read_parquet(job.inputs["examples"] / "examples.parquet").generated.all()
+def is_generated(spec):
+    return pd.read_parquet(spec.examples / "examples.parquet").generated.all()
 
 
 def test_the_promise_counts_cut_off_answers(assessed):

@@ -21,19 +21,19 @@ def load(study, name="claims/detector", **options):
     return Detector.load(study.results / "tiny" / name, **options)
 
 
-def workflows(study, dataset, name="detector"):
+def workflow_scores(study, dataset, name="detector"):
     folder = study.results / "tiny" / dataset
     scores = pd.read_csv(folder / f"{name}_scores.csv").drop(columns=["id", "label"])
     return pd.read_parquet(folder / "examples.parquet").join(scores)
 
 
 def test_the_command_adds_the_workflows_own_scores(complete, tmp_path):
-    out, own = tmp_path / "out.csv", workflows(complete, "claims")
+    out, expected = tmp_path / "out.csv", workflow_scores(complete, "claims")
     said = complete.command("score", "results/tiny/claims/detector", "claims.csv", "--out", out)
     scored = pd.read_csv(out)
     assert list(scored) == ["question", "answer", "is_true", "p_correct", "flag"]
-    np.testing.assert_allclose(scored.p_correct, own.p_correct, **CLOSE)
-    assert scored.flag.tolist() == own.flag.tolist()
+    np.testing.assert_allclose(scored.p_correct, expected.p_correct, **CLOSE)
+    assert scored.flag.tolist() == expected.flag.tolist()
     assert "95% confidence" in said
     assert "unproven: not shown to beat a bag of words" in said
     assert (
@@ -43,11 +43,11 @@ def test_the_command_adds_the_workflows_own_scores(complete, tmp_path):
 
 
 def test_unlabelled_rows_are_scored_and_listed_for_labelling(complete):
-    own = workflows(complete, "claims")
+    rows = workflow_scores(complete, "claims")
     listed = pd.read_csv(complete.results / "tiny/claims/to_label.csv", dtype={"id": str})
-    assert own.p_correct.notna().all()
+    assert rows.p_correct.notna().all()
     assert len(listed) == 3
-    assert set(listed.id) <= set(own.id[own.label.isna()])
+    assert set(listed.id) <= set(rows.id[rows.label.isna()])
 
 
 def test_a_file_as_users_save_it_gives_the_same_scores(complete, tmp_path):
@@ -57,7 +57,7 @@ def test_a_file_as_users_save_it_gives_the_same_scores(complete, tmp_path):
     (file := tmp_path / "new.csv").write_text(f"My export\n\n{text}")
     score_file(detector, file, tmp_path / "out.csv", None, "utf-8-sig")
     scored = pd.read_csv(tmp_path / "out.csv")
-    expected = workflows(complete, "claims").p_correct[:5]
+    expected = workflow_scores(complete, "claims").p_correct[:5]
     np.testing.assert_allclose(scored.p_correct[:5], expected, **CLOSE)
     assert np.isnan(scored.p_correct[5])
     assert scored.flag[5]
@@ -85,7 +85,10 @@ def test_a_bad_file_is_refused_before_the_model_loads(
 
 
 def test_the_api_agrees_before_and_after_the_models_own_answers(complete):
-    before, after = workflows(complete, "sums"), workflows(complete, "sums", "detector_after")
+    before, after = (
+        workflow_scores(complete, "sums"),
+        workflow_scores(complete, "sums", "detector_after"),
+    )
     found = load(complete, "sums/detector").score(before.prompt)
     np.testing.assert_allclose(found, before.p_correct, **CLOSE)
     after = after[after.response.str.len() == after.response_length]
@@ -96,8 +99,10 @@ def test_the_api_agrees_before_and_after_the_models_own_answers(complete):
 @pytest.mark.parametrize("name", ["detector", "detector_after"])
 def test_live_scores_agree_and_take_no_second_pass(complete, name):
     detector, model = load(complete, f"sums/{name}"), tiny.reference(complete.folder / "model")
-    own = workflows(complete, "sums", name).query("not cut_off and response_length > 0").head(8)
-    prompts = [detector.prompt_ids(prompt) for prompt in [*own.prompt, "A longer one. " * 5]]
+    expected = (
+        workflow_scores(complete, "sums", name).query("not cut_off and response_length > 0").head(8)
+    )
+    prompts = [detector.prompt_ids(prompt) for prompt in [*expected.prompt, "A longer one. " * 5]]
     batch = tiny.tokenizer().pad({"input_ids": prompts}, padding_side="left", return_tensors="pt")
     passes, heard = [], []
     with detector.watch(model, heard.append) as sentences:
@@ -106,7 +111,9 @@ def test_live_scores_agree_and_take_no_second_pass(complete, name):
     assert len(passes) == output.shape[1] - batch.input_ids.shape[1]
     assert heard == sentences
     last = {sentence.row: sentence.p_correct for sentence in sentences}
-    np.testing.assert_allclose([last[row] for row in range(len(own))], own.p_correct, **CLOSE)
+    np.testing.assert_allclose(
+        [last[row] for row in range(len(expected))], expected.p_correct, **CLOSE
+    )
     assert "generate" not in vars(model)
 
 
@@ -123,8 +130,9 @@ def test_each_live_sentence_equals_that_of_the_finished_text(complete):
         with pytest.raises(InputError, match="num_beams"):
             model.generate(torch.tensor([prompt]), max_new_tokens=3, num_beams=2)
     finished = detector.sentences("Is 3 odd?", response)
-    assert [each.text for each in live] == ["Why.", " It is!", "\nSo y"]
-    np.testing.assert_allclose(*([s.p_correct for s in each] for each in (live, finished)), **CLOSE)
+    assert [sentence.text for sentence in live] == ["Why.", " It is!", "\nSo y"]
+    live_scores = [sentence.p_correct for sentence in live]
+    np.testing.assert_allclose(live_scores, [sentence.p_correct for sentence in finished], **CLOSE)
     assert finished[-1].p_correct == pytest.approx(
         detector.score("Is 3 odd?", response)[0], abs=1e-3
     )
@@ -158,7 +166,7 @@ def test_the_folder_holds_data_only_and_names_its_format(complete, tmp_path):
 
 def test_traced_token_confidence_is_the_models_own(complete):
     traced = complete.table("sentences").query("dataset == 'claims'").iloc[0]
-    row = workflows(complete, "claims").set_index("id").loc[str(traced.id)]
+    row = workflow_scores(complete, "claims").set_index("id").loc[str(traced.id)]
     tokens, start = torch.tensor(row.token_ids.tolist()), row.prompt_length
     with torch.no_grad():
         chances = tiny.reference(complete.folder / "model")(tokens[None]).logits[0].softmax(-1)
@@ -175,4 +183,4 @@ def test_card_table_and_claim_give_one_verdict(complete):
         assert (card["verdict"], card["promise"]) == (row.verdict, row.promise)
         assert (card["status"] == "ok") == (row.verdict == "supported")
     assert load(complete, "sums/detector").card["status"].startswith("rejected")
-    assert workflows(complete, "sums").flag.all()
+    assert workflow_scores(complete, "sums").flag.all()
