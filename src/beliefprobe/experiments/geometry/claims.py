@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from beliefprobe.experiments.geometry.names import EARLY, GIVEN_RESPONSES, LATE, NO_RESPONSES
+from beliefprobe.config.paper import PAPER_K
+from beliefprobe.experiments.geometry.names import EARLY, GIVEN_RESPONSES, LATE, MAX_K, NO_RESPONSES
 from beliefprobe.experiments.probing.claims import PAPERS_POOL, SIGNAL
 from beliefprobe.report.claims.base import Claim
 from beliefprobe.report.claims.controls import controlled, over_controls
@@ -14,7 +15,7 @@ from beliefprobe.stats.combined import unpaired_difference
 from beliefprobe.stats.intervals import Estimate
 from beliefprobe.stats.verdicts import MARGIN
 
-NEAR_ZERO_CKA, USUAL_K, MAX_K = 0.2, 5, 32
+NEAR_ZERO_CKA = 0.2
 ESTIMATES = ["value", "value_low", "value_high", "null", "null_low", "null_high"]
 
 
@@ -83,7 +84,7 @@ def _formation(tables: Tables, probes: Sequence[str]) -> Evidence | None:
 
 
 def _few_suffice(tables: Tables, probes: Sequence[str]) -> Evidence | None:
-    if (rows := usable(tables["dimension_sweep"], k=USUAL_K)).empty:
+    if (rows := usable(tables["dimension_sweep"], k=PAPER_K)).empty:
         return no_estimate(tables["dimension_sweep"])
     row = rows.iloc[0]
     return above(estimate_of(row, "lead"), -MARGIN).showing(estimate_of(row), row.full_width)
@@ -92,7 +93,7 @@ def _few_suffice(tables: Tables, probes: Sequence[str]) -> Evidence | None:
 def _more_are_worse(tables: Tables, probes: Sequence[str]) -> Evidence | None:
     if (rows := usable(tables["dimension_sweep"])).empty:
         return no_estimate(tables["dimension_sweep"])
-    few, many = (rows.set_index("k").loc[k] for k in (USUAL_K, MAX_K))
+    few, many = (rows.set_index("k").loc[k] for k in (PAPER_K, MAX_K))
     fall = unpaired_difference(estimate_of(few), estimate_of(many))
     planted = few["null"] - many["null"]
     evidence = controlled(above(fall), {"one planted direction": fall.shifted(-planted)})

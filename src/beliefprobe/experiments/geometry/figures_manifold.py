@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from beliefprobe.config.paper import PAPER_K
 from beliefprobe.experiments.geometry.figures_nulls import (
     STUDY,
     Captioned,
@@ -10,11 +11,12 @@ from beliefprobe.experiments.geometry.figures_nulls import (
     layer_maps,
     null_band,
 )
+from beliefprobe.experiments.geometry.names import MAX_K
 from beliefprobe.report.figures.style import Panels, band, colour, dots, guide
 from beliefprobe.report.rows import Tables
 from beliefprobe.stats.auc import CHANCE
 
-SHOWN_SIZES = (5, 1, 32)
+SHOWN_SIZES = (PAPER_K, 1, MAX_K)
 K_TICKS = [1, 2, 4, 8, 16, 32]
 SPACES = {"raw": "full, raw", "standardised": "full, standardised", "pca": "PCA", "pls": "PLS"}
 MEASURES = {

@@ -2,5 +2,7 @@
 
 EARLY, MIDDLE, LATE = "0-30%", "30-70%", "70-100%"
 """The phases of a model's depth."""
+MAX_K = 32
+"""The most PLS components that are swept."""
 NO_RESPONSES = "there are no responses"
 GIVEN_RESPONSES = "the labels belong to given responses, not to prompts"

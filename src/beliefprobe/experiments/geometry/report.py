@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from beliefprobe.experiments.geometry.claims import USUAL_K
+from beliefprobe.config.paper import PAPER_K
 from beliefprobe.report.findings import Finding, answer, bracketed
 from beliefprobe.report.rows import Tables, estimate_of, usable
 from beliefprobe.report.section import Section
@@ -32,7 +32,7 @@ def _rows_used(subset: str, tables: Tables) -> str:
 
 
 def _few_components(tables: Tables, row: Any) -> str:
-    difference = estimate_of(usable(tables["dimension_sweep"], k=USUAL_K).iloc[0], "lead")
+    difference = estimate_of(usable(tables["dimension_sweep"], k=PAPER_K).iloc[0], "lead")
     return (
         f"five reach AUC {row.value:.2f} and a tuned full-width probe {row.control:.2f}, a lead of "
         f"{bracketed(difference, '+')}."

@@ -9,6 +9,7 @@ import pandas as pd
 from jaxtyping import Float
 
 from beliefprobe.config.paper import PAPER_C, PAPER_K
+from beliefprobe.experiments.geometry.names import MAX_K
 from beliefprobe.experiments.geometry.pieces import Pieces
 from beliefprobe.geometry.directions import cosines
 from beliefprobe.geometry.gram import Points
@@ -20,7 +21,7 @@ from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.probes.nested import validate
 from beliefprobe.stats.intervals import Estimate, columns, columns_with_null, jackknife
 
-COMPONENTS = list(range(1, 33))
+COMPONENTS = list(range(1, MAX_K + 1))
 AT_PAPER_K = COMPONENTS.index(PAPER_K)
 FULL_WIDTH_GRID = settings_of({"C": [0.001, 0.01, 0.1, 1.0]})
 MAX_SHIFT = 2.0
