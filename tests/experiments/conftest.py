@@ -6,31 +6,22 @@ from planted_sets import Work
 
 from beliefprobe.core.store import DRAFT, NAME, StoreWriter, seal
 from beliefprobe.engine.job import Job
+from beliefprobe.engine.spec import Artifact
 
 
 @pytest.fixture
-def job_in(tmp_path):
-    """A function that makes a job whose inputs are the folders of the stages named."""
-
-    def make(stage, *inputs, part="", **settings):
-        spec = {"settings": {"seed": 0} | settings, "inputs": {name: name for name in inputs}}
-        return Job(tmp_path, stage, spec, part)
-
-    return make
-
-
-@pytest.fixture
-def stored(tmp_path, job_in):
-    """A function that saves examples, and their states by layer, as the first stages do."""
+def stored(tmp_path):
+    """A function that saves scored examples and their states by layer, and returns both inputs."""
 
     def save(examples, states):
-        job_in("examples").save("examples", examples)
+        Job(tmp_path, "examples").save("examples", examples)
         layers, rows, width = states.shape
         writer = StoreWriter(tmp_path / DRAFT, ["text_mean"], range(layers), rows, width)
         for block, start in enumerate(range(0, rows, writer.block_rows)):
             writer.write(block, states[None, :, start : start + writer.block_rows])
         (tmp_path / "store" / NAME / "zarr.json").unlink(missing_ok=True)
         seal(tmp_path / DRAFT, tmp_path / "store" / NAME)
+        return {name: Artifact(name, work=tmp_path) for name in ("examples", "store")}
 
     return save
 

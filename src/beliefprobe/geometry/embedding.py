@@ -15,21 +15,15 @@ NEIGHBOURS, SHUFFLES = 10, 200
 
 def embed(gram: Square, seed: int) -> dict[str, Plane]:
     """Returns the t-SNE and UMAP layouts, each started from the first two principal components."""
-    rng, rows = np.random.default_rng(seed), len(gram)
-    gram = gram / gram.diagonal().mean()
-    variances, axes = eigh(gram, subset_by_index=(rows - 2, rows - 1))
-    # `eigh` puts the largest component last.
-    components = np.fliplr(axes * np.sqrt(variances.clip(0)))
-    start = components + rng.normal(0, 1e-4, (rows, 2))
-    squared = squared_distances(gram)
-    tsne = TSNE(
-        perplexity=min(PERPLEXITY, (rows - 1) / 3),
-        max_iter=STEPS,
-        metric="precomputed",
-        init=1e-4 * start / start[:, 0].std(),
-        random_state=int(rng.integers(2**32)),
-    )
-    return {"t-SNE": tsne.fit_transform(np.sqrt(squared)), "UMAP": umap(squared, start, rng)}
+    rng = np.random.default_rng(seed)
+    squared, start = _distances_and_start(gram, rng)
+    return {"t-SNE": _tsne(squared, start, rng), "UMAP": umap(squared, start, rng)}
+
+
+def tsne_layout(gram: Square, seed: int) -> Plane:
+    """Returns the t-SNE layout of `embed` alone."""
+    rng = np.random.default_rng(seed)
+    return _tsne(*_distances_and_start(gram, rng), rng)
 
 
 def neighbour_agreement(
@@ -51,3 +45,22 @@ def neighbour_agreement(
 
     shuffled = [agreement(rng.permutation(labels)) for _ in range(SHUFFLES)]
     return agreement(labels), prediction_interval(shuffled)
+
+
+def _distances_and_start(gram: Square, rng: np.random.Generator) -> tuple[Square, Plane]:
+    rows, gram = len(gram), gram / gram.diagonal().mean()
+    variances, axes = eigh(gram, subset_by_index=(rows - 2, rows - 1))
+    # `eigh` puts the largest component last.
+    components = np.fliplr(axes * np.sqrt(variances.clip(0)))
+    return squared_distances(gram), components + rng.normal(0, 1e-4, (rows, 2))
+
+
+def _tsne(squared: Square, start: Plane, rng: np.random.Generator) -> Plane:
+    tsne = TSNE(
+        perplexity=min(PERPLEXITY, (len(squared) - 1) / 3),
+        max_iter=STEPS,
+        metric="precomputed",
+        init=1e-4 * start / start[:, 0].std(),
+        random_state=int(rng.integers(2**32)),
+    )
+    return tsne.fit_transform(np.sqrt(squared))

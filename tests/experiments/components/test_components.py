@@ -6,14 +6,20 @@ import pytest
 import scored_data as planted
 
 from beliefprobe.experiments.components import removal_arms
-from beliefprobe.experiments.components.angles import angles
-from beliefprobe.experiments.components.borderline import borderlines, profiles, search, strata_of
+from beliefprobe.experiments.components.angles import cluster_angles
+from beliefprobe.experiments.components.borderline import (
+    borderlines,
+    profiles,
+    search_borderlines,
+    strata_of,
+)
 from beliefprobe.experiments.components.claims import CLAIMS
-from beliefprobe.experiments.components.clusters import cluster, examine
+from beliefprobe.experiments.components.clusters import cluster, examine_clusters
 from beliefprobe.experiments.components.components import analyse
-from beliefprobe.experiments.components.removal_effects import effects
+from beliefprobe.experiments.components.removal_effects import rmse_changes
+from beliefprobe.experiments.components.specs import SearchFields
 
-SETTINGS = {"seed": 0, "shuffles": 99, "high": None, "most_clusters": 3}
+SETTINGS = SearchFields(high=None, most_clusters=3, shuffles=99, seed=0)
 
 
 @cache
@@ -65,7 +71,7 @@ def test_clusters_that_are_only_sources_are_called_so():
 def test_clusters_that_are_only_lengths_are_called_so():
     rng, long = np.random.default_rng(0), np.arange(30) % 2
     vectors = rng.normal(size=(30, 20)) + 9 * np.eye(20)[long]
-    facts = examine(vectors, np.zeros(30), 20 + 200 * long, 3, 99, rng)[1]
+    facts = examine_clusters(vectors, np.zeros(30), 20 + 200 * long, 3, 99, rng)[1]
     assert facts["outcome"] == "length"
 
 
@@ -74,14 +80,14 @@ def test_scores_that_follow_only_the_source_have_no_borderline():
 
 
 def test_nothing_is_supported_unless_held_out_scores_can_be_predicted():
-    verdicts = {each.verdict for each in judged("two", -0.1, removals(1, 0)).values()}
+    verdicts = {claim.verdict for claim in judged("two", -0.1, removals(1, 0)).values()}
     assert verdicts == {"inconclusive", "measured"}
 
 
 def test_the_search_averages_pearson_correlations():
     rng = np.random.default_rng(0)
     states, scores = rng.normal(1, 1, (30, 8)), rng.normal(size=30)
-    grid = search([(0, profiles(states, False))], scores, np.zeros(30), 5, rng).grid
+    grid = search_borderlines([(0, profiles(states, False))], scores, np.zeros(30), 5, rng).grid
     matrix, high = np.corrcoef(states), scores >= np.sort(scores)[-12]
     np.fill_diagonal(matrix, np.nan)
     expected = [
@@ -96,8 +102,8 @@ def test_a_borderline_that_is_only_length_does_not_beat_its_shuffles():
     lengths = np.where(np.arange(200) < 20, 2, 100)
     states = 3 * rng.normal(size=30) + 5 * rng.normal(size=(200, 30)) / np.sqrt(lengths)[:, None]
     scores, layers = rng.normal(size=200) - 5 * (lengths == 2), [(0, profiles(states, False))]
-    assert search(layers, scores, sources, 99, rng).p_value == 0.01
-    assert search(layers, scores, strata_of(sources, lengths), 99, rng).p_value > 0.05
+    assert search_borderlines(layers, scores, sources, 99, rng).p_value == 0.01
+    assert search_borderlines(layers, scores, strata_of(sources, lengths), 99, rng).p_value > 0.05
 
 
 def test_a_borderline_never_splits_equal_ratings():
@@ -107,7 +113,7 @@ def test_a_borderline_never_splits_equal_ratings():
 def test_an_elongated_cloud_is_seldom_taken_for_clusters():
     rng, spreads = np.random.default_rng(0), np.array([8, 3, *[1] * 18])
     clouds = (rng.normal(size=(24, 20)) * spreads for _ in range(40))
-    p_values = [cluster(each, np.ones((24, 1)), 2, 19, rng).p_value for each in clouds]
+    p_values = [cluster(cloud, np.ones((24, 1)), 2, 19, rng).p_value for cloud in clouds]
     assert np.mean(np.array(p_values) <= 0.05) <= 0.125
     assert 0.35 < np.mean(p_values) < 0.7
 
@@ -116,14 +122,14 @@ def test_the_corrected_angle_sees_through_noise():
     rng, labels = np.random.default_rng(0), np.repeat([1, 2], 12)
     means = np.zeros((2, 600))
     means[:, :2] = 7 * np.array([[1, 0], [np.cos(np.pi / 4), np.sin(np.pi / 4)]])
-    pair = angles(means[labels - 1] + rng.normal(size=(24, 600)), labels, 19, rng).iloc[0]
+    pair = cluster_angles(means[labels - 1] + rng.normal(size=(24, 600)), labels, 19, rng).iloc[0]
     assert pair.corrected_low < 45 < pair.corrected_high < pair.angle
 
 
 def test_vectors_are_the_planted_ones_and_never_see_their_texts():
     texts, (_, states, axes) = analysed("two")[1], planted.activations("two")
     states = states[planted.LAYER]
-    tested = removal_arms.tested_texts(texts, states, 50, np.random.default_rng(0))
+    tested = removal_arms.choose_texts(texts, states, 50, np.random.default_rng(0))
     assert tested.place.is_unique
     assert tested.kind.value_counts().to_dict() == {"other": 50, "high": 30, "near": 20}
 
@@ -150,9 +156,9 @@ def removals(first_on_others, second_on_others, random=0.0):
         before = rng.normal(size=200)
         for arm, added in enumerate([0, *harm, *random * rng.uniform(0.5, 1.5, 6)]):
             error = before + added + rng.normal(0, 0.01, 200)
-            own = {"kind": kind, "cluster": number, "arm": arm, "place": range(200), "error": error}
-            pieces.append(pd.DataFrame(own))
-    return effects(pd.concat(pieces))
+            texts = {"kind": kind, "cluster": number, "place": range(200)}
+            pieces.append(pd.DataFrame(texts).assign(arm=arm, error=error))
+    return rmse_changes(pd.concat(pieces))
 
 
 def test_the_change_in_rmse_and_its_standard_error():

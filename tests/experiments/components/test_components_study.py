@@ -8,12 +8,10 @@ import tiny
 import yaml
 import zarr
 from pages import answered_in
-from studies import CONFIG, REPOSITORY, Study
+from studies import CONFIG, REPOSITORY, Study, preflight_in_this_process
 
-from beliefprobe.core import plugins
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine.machine import Machine
-from beliefprobe.pipeline import facts
 from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 
@@ -38,13 +36,9 @@ def study(tmp_path_factory):
 
 @pytest.fixture
 def replan(study, monkeypatch):
-    def in_this_process(work, errands):
-        for function, arguments in errands:
-            plugins.load(function)(work, **arguments)
-
     monkeypatch.chdir(study.folder)
-    monkeypatch.setattr(facts, "run_preflight", in_this_process)
-    return lambda **changes: plan_study(read_study(BASE | changes), Machine()).plan
+    with preflight_in_this_process():
+        yield lambda **changes: plan_study(read_study(BASE | changes), Machine()).plan
 
 
 def rules(plan):

@@ -11,6 +11,7 @@ from accelerate.state import AcceleratorState
 from peft import PeftModel
 
 from beliefprobe.core.errors import InputError
+from beliefprobe.engine.job import Job
 from beliefprobe.experiments.components import removal
 from beliefprobe.experiments.finetune import lora
 from beliefprobe.experiments.finetune.texts import texts_of
@@ -35,7 +36,7 @@ def examples():
 
 def trainer_of(folder, examples, dtype="float32", epochs=3):
     lm = load_model(folder, dtype, to_train=True)
-    states = np.array([each[0, 0] for _, each in sorted(capture(lm, texts_of(examples), [LAYER]))])
+    states = np.array([read[0, 0] for _, read in sorted(capture(lm, texts_of(examples), [LAYER]))])
     head = lora.ridge_head(states, examples.score.to_numpy(), LAYER, 300)
     # accelerate allows one precision for each process, and each job has its own.
     AcceleratorState._reset_state(reset_partial_state=True)
@@ -90,8 +91,10 @@ def test_training_lowers_the_error(tiny_model, examples, dtype):
     assert last < 0.6 * first
 
 
-def test_an_interrupted_job_resumes_to_the_same_adapter(tiny_model, examples, job_in, monkeypatch):
-    rows = dict(zip(("fit", "aside", "test"), np.split(np.arange(48), [32, 40]), strict=True))
+def test_an_interrupted_job_resumes_to_the_same_adapter(
+    tiny_model, examples, tmp_path, monkeypatch
+):
+    rows = lora.TrainingRows(*np.split(np.arange(48), [32, 40]))
 
     def run(stage, epochs_that_work):
         trainer = trainer_of(tiny_model("llama"), examples)
@@ -103,7 +106,8 @@ def test_an_interrupted_job_resumes_to_the_same_adapter(tiny_model, examples, jo
             return epoch(number, *data)
 
         monkeypatch.setattr(trainer, "epoch", failing)
-        return lora.train(job_in(stage), trainer, examples, rows, np.zeros(48)), trainer.weights()
+        curve = lora.train(Job(tmp_path, stage), trainer, examples, rows, np.zeros(48))
+        return curve, trainer.weights()
 
     curve, weights = run("whole", {1, 2, 3})
     with pytest.raises(KeyboardInterrupt):
@@ -114,7 +118,7 @@ def test_an_interrupted_job_resumes_to_the_same_adapter(tiny_model, examples, jo
 
 
 def test_the_epoch_is_chosen_by_the_texts_set_aside():
-    assert lora.best_epoch([{"validation_mse": each} for each in (0, 3, 1, 2)]) == 2
+    assert lora.best_epoch([{"validation_mse": mse} for mse in (0, 3, 1, 2)]) == 2
     assert lora.best_epoch([{"validation_mse": np.nan}] * 4) == 3
 
 
@@ -142,7 +146,8 @@ def test_an_adapter_can_be_fine_tuned_again(examples, adapter, tmp_path):
 def test_removal_is_a_plain_hook_that_spares_the_first_token(tiny_model, examples, adapter):
     vectors = torch.randn(2, tiny.WIDTH, generator=torch.Generator().manual_seed(0))
     texts, head = texts_of(examples[:2]), Head.load(adapter)
-    ours = predict(load_model(adapter, "float32"), head, removal.without(texts, 0, vectors, [1, 0]))
+    edited = removal.with_removal(texts, 0, vectors, [1, 0])
+    ours = predict(load_model(adapter, "float32"), head, edited)
     model = oracle(tiny_model("llama"), adapter)
     for text, unit, prediction in zip(
         texts, torch.nn.functional.normalize(vectors).flip(0), ours, strict=True

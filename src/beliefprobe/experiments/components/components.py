@@ -1,6 +1,6 @@
 """From the studied states to the borderline, the clusters, and the vectors to be removed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,127 +9,150 @@ from safetensors.numpy import save_file
 
 from beliefprobe.core.atomic import writing
 from beliefprobe.engine.job import Job
-from beliefprobe.experiments.components.angles import angles
-from beliefprobe.experiments.components.borderline import (
-    SMALLEST_SIDE,
-    Search,
-    borderlines,
-    by_score,
-    profiles,
-    search,
-    similarity_matrix,
-    strata_of,
+from beliefprobe.experiments.components import borderline, cluster_summary, tables
+from beliefprobe.experiments.components.angles import cluster_angles
+from beliefprobe.experiments.components.borderline import MIN_TEXTS_PER_SIDE, Search, profiles
+from beliefprobe.experiments.components.clusters import examine_clusters
+from beliefprobe.experiments.components.removal_arms import VECTORS, choose_texts, removed_vectors
+from beliefprobe.experiments.components.sources import source_decodability, without_sources
+from beliefprobe.experiments.components.specs import ComponentsSpec, SearchFields
+from beliefprobe.experiments.components.states import Sample, subsample
+from beliefprobe.experiments.finetune.held_out import (
+    out_of_fold_predictions,
+    within_source_correlation,
 )
-from beliefprobe.experiments.components.cluster_summary import describe, lengths_of, map_of
-from beliefprobe.experiments.components.clusters import SIGNIFICANCE, examine
-from beliefprobe.experiments.components.removal_arms import VECTORS, removed_vectors, tested_texts
-from beliefprobe.experiments.components.sources import decodability, without_sources
-from beliefprobe.experiments.components.states import Studied, sample
-from beliefprobe.experiments.finetune.held_out import correlation, gathered
-from beliefprobe.experiments.finetune.ridge import chosen
-from beliefprobe.experiments.finetune.splits import OK, read_examples, splits_of
+from beliefprobe.experiments.finetune.ridge import best_fits, read_fits
+from beliefprobe.experiments.finetune.splits import OK, read_scored_examples, splits_of
 from beliefprobe.geometry.gram import Points
+from beliefprobe.stats.auc import SIGNIFICANCE
 
-Reader = Callable[[int], Points]
-MAIN = "centred"
-MAX_CLUSTERED, LOW_ON_THE_MAP = 200, 25
+StatesByLayer = Callable[[int], Points]
+MAX_CLUSTERED_TEXTS = 200
+MAX_LOW_TEXTS_ON_MAP = 25
 
 
-def run(job: Job) -> None:
-    studied, settings = Studied.of(job), job.settings
-    status, examples = studied.status, studied.examples
-    if status == OK and not len(borderlines(examples.score.to_numpy())):
-        status = f"no borderline leaves {SMALLEST_SIDE} texts on each side"
-    if status != OK:
-        job.save("components", pd.DataFrame([{"status": status}]))
-        return
-    frozen = studied.frozen if studied.tuned else None
-    tables, texts = analyse(examples, studied.states, studied.layers, settings, frozen)
-    overview = tables["components"]
-    overview["held_out_correlation_low"] = _held_out_correlation_low(job)
-    if texts.cluster.any():
-        rng, states = np.random.default_rng(settings["seed"]), studied.states(overview.layer[0])
-        tested = tested_texts(texts, states, settings["tested"], rng)
-        vectors = removed_vectors(texts, states, tested, settings["controls"], rng)
-        tables["tested"] = tested.assign(row=texts.index[tested.place])
-        with writing(job.folder / VECTORS) as draft:
-            save_file({"vectors": vectors}, draft)
-    for name, table in tables.items():
-        if len(table):
-            job.save(name, table)
+def run(job: Job, spec: ComponentsSpec) -> None:
+    """Saves the search's tables, the clusters without their names, and what `removal` needs."""
+    sample = Sample.draw(spec.sample, spec.tuned)
+    status = sample.status
+    if status == OK and not len(borderline.borderlines(sample.examples.score.to_numpy())):
+        status = f"no borderline leaves {MIN_TEXTS_PER_SIDE} texts on each side"
+    found = {"components": pd.DataFrame([{"status": status}])}
+    if status == OK:
+        frozen = sample.frozen_states if sample.tuned else None
+        found, texts = analyse(sample.examples, sample.states, sample.layers, spec.search, frozen)
+        found["components"]["held_out_correlation_low"] = _held_out_correlation_low(spec)
+        if texts.cluster.any():
+            _save_removal_arms(job, spec, texts, sample.states(found["components"].layer[0]))
+    for table in tables.OF_THE_SEARCH:
+        job.save_table(table, found.get(table.name, pd.DataFrame()))
+    for table in tables.OF_THE_CLUSTERS:
+        job.save(table.name, found.get(table.name, pd.DataFrame()))
 
 
 def analyse(
     examples: pd.DataFrame,
-    read: Reader,
+    states_at: StatesByLayer,
     layers: Sequence[int],
-    settings: Mapping[str, Any],
-    frozen: Reader | None = None,
+    settings: SearchFields,
+    frozen_states_at: StatesByLayer | None = None,
 ) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
-    """The tables, and the examples with their `side` and `cluster`."""
+    """Finds the borderline, and clusters the texts above it.
+
+    Returns the tables by name, and the examples with their `side` and `cluster`.
+    """
     scores, sources = examples.score.to_numpy(), examples.source.to_numpy()
-    seed, draws = settings["seed"], settings["shuffles"]
-    lengths = lengths_of(examples).to_numpy().clip(1)
-    strata = strata_of(sources, lengths)
+    lengths = cluster_summary.lengths_of(examples).to_numpy().clip(1)
+    strata = borderline.strata_of(sources, lengths)
 
-    def searched(reader: Reader, centred: bool) -> Search:
-        points = ((n, profiles(without_sources(reader(n), sources), centred)) for n in layers)
-        return search(points, scores, strata, draws, np.random.default_rng(seed))
+    def search(read: StatesByLayer, centred: bool) -> Search:
+        by_layer = (
+            (layer, profiles(without_sources(read(layer), sources), centred)) for layer in layers
+        )
+        rng = np.random.default_rng(settings.seed)
+        return borderline.search_borderlines(by_layer, scores, strata, settings.shuffles, rng)
 
-    searches = {MAIN: searched(read, True), "uncentred": searched(read, False)}
-    if frozen:
-        searches["frozen"] = searched(frozen, True)
-    best, rng = searches[MAIN].best(settings["high"]), np.random.default_rng(seed)
-    layer, count = int(best.layer), int(best.high)
-    states = read(layer)
-    cleaned, (high, low) = without_sources(states, sources), np.split(by_score(scores), [count])
+    searches = {
+        "centred": search(states_at, centred=True),
+        "uncentred": search(states_at, centred=False),
+    }
+    if frozen_states_at:
+        searches["frozen"] = search(frozen_states_at, centred=True)
+    best = searches["centred"].best(settings.high)
+    layer = int(best.layer)
+    high, low = np.split(borderline.highest_first(scores), [int(best.high)])
+    states = states_at(layer)
+    cleaned = without_sources(states, sources)
 
-    clustered = sample(high, MAX_CLUSTERED, rng)
-    vectors, own = cleaned[clustered] - cleaned[low].mean(0), examples.iloc[clustered]
-    labels, facts = examine(
-        vectors, sources[clustered], lengths[clustered], settings["most_clusters"], draws, rng
+    rng = np.random.default_rng(settings.seed)
+    clustered = subsample(high, MAX_CLUSTERED_TEXTS, rng)
+    vectors = cleaned[clustered] - cleaned[low].mean(0)
+    labels, tests = examine_clusters(
+        vectors,
+        sources[clustered],
+        lengths[clustered],
+        settings.most_clusters,
+        settings.shuffles,
+        rng,
     )
-    numbers = np.zeros(len(examples), int)
-    numbers[clustered] = labels
-    texts = examples.assign(
-        side=np.where(scores >= scores[high[-1]], "high", "low"), cluster=numbers
-    )
-    mapped, points = [*clustered, *sample(low, LOW_ON_THE_MAP, rng)], profiles(cleaned, True)
-    overview = {"status": OK, "layer": layer, "high": count, "low": len(low)} | facts
-    return {
+    clusters = np.zeros(len(examples), int)
+    clusters[clustered] = labels
+    sides = np.where(scores >= scores[high[-1]], "high", "low")
+    texts = examples.assign(side=sides, cluster=clusters)
+
+    points = profiles(cleaned, centred=True)
+    mapped = [*clustered, *subsample(low, MAX_LOW_TEXTS_ON_MAP, rng)]
+    overview = {"status": OK, "layer": layer, "high": len(high), "low": len(low)} | tests
+    found = {
         "components": pd.DataFrame([overview]),
-        "source_decodability": decodability(states, sources, seed),
-        "borderline": pd.DataFrame([_found(name, each) for name, each in searches.items()]),
-        "borderline_curves": pd.concat([_curves(name, each) for name, each in searches.items()]),
-        "score_similarity": similarity_matrix(points, scores),
-        "cluster_map": map_of(texts.iloc[mapped], points[mapped], seed),
-        "cluster_angles": angles(vectors, labels, draws, rng),
-        **describe(own, vectors, labels),
-    }, texts
+        "source_decodability": source_decodability(states, sources, settings.seed),
+        "borderline": pd.DataFrame([_minimum(*named) for named in searches.items()]),
+        "borderline_curves": pd.concat([_curves(*named) for named in searches.items()]),
+        "score_similarity": borderline.similarity_matrix(points, scores),
+        "clusters": cluster_summary.summarise_clusters(texts.iloc[clustered], labels),
+        "exemplars": cluster_summary.exemplars(texts.iloc[clustered], vectors, labels),
+        "cluster_map": cluster_summary.cluster_map(
+            texts.iloc[mapped], points[mapped], settings.seed
+        ),
+        "cluster_angles": cluster_angles(vectors, labels, settings.shuffles, rng),
+    }
+    return found, texts
 
 
-def _found(name: str, found: Search) -> dict[str, Any]:
-    best = found.best()
+def _minimum(name: str, search: Search) -> dict[str, Any]:
+    best = search.best()
     return {
         "states": name,
         "layer": int(best.layer),
         "high": int(best.high),
-        **{column: best[column] for column in ("across", "within_high", "within_low")},
-        "shuffled_median": np.median(found.null),
-        "shuffled_bound": np.quantile(found.null, SIGNIFICANCE),
-        "p_value": found.p_value,
+        "across": best.across,
+        "within_high": best.within_high,
+        "within_low": best.within_low,
+        "shuffled_median": np.median(search.null),
+        "shuffled_bound": np.quantile(search.null, SIGNIFICANCE),
+        "p_value": search.p_value,
     }
 
 
-def _curves(name: str, found: Search) -> pd.DataFrame:
-    """The two lines of the grid that pass through its least value."""
-    grid, best = found.grid.assign(states=name), found.best()
+def _curves(name: str, search: Search) -> pd.DataFrame:
+    """Returns the two lines of the grid that pass through its least value."""
+    grid, best = search.grid.assign(states=name), search.best()
     lines = {"high": grid[grid.layer == best.layer], "layer": grid[grid.high == best.high]}
     return pd.concat([rows.assign(along=along) for along, rows in lines.items()])
 
 
-def _held_out_correlation_low(job: Job) -> float:
+def _held_out_correlation_low(spec: ComponentsSpec) -> float:
     """An adapter can memorise any scores, so only this shows that there is a trait to find."""
-    examples = read_examples(job.inputs["examples"])
-    fits = chosen(pd.read_parquet(job.inputs["ridge"] / "fits.parquet")).query("method == 'ridge'")
-    return correlation(examples, gathered(fits, splits_of(examples), len(examples))).low
+    examples = read_scored_examples(spec.sample.examples)
+    fits = best_fits(read_fits(spec.ridge)).query("method == 'ridge'")
+    predictions = out_of_fold_predictions(fits, splits_of(examples), len(examples))
+    return within_source_correlation(examples, predictions).low
+
+
+def _save_removal_arms(job: Job, spec: ComponentsSpec, texts: pd.DataFrame, states: Points) -> None:
+    rng = np.random.default_rng(spec.search.seed)
+    tested = choose_texts(texts, states, spec.tested, rng)
+    vectors = removed_vectors(texts, states, tested, spec.controls, rng)
+    job.save("tested", tested.assign(row=texts.index[tested.place]))
+    with writing(job.folder / VECTORS) as draft:
+        save_file({"vectors": vectors}, draft)

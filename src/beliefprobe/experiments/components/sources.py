@@ -1,5 +1,7 @@
 """Removes each source's mean difference, and measures how well the source can still be told."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import RidgeClassifier
@@ -14,8 +16,9 @@ from beliefprobe.experiments.finetune.splits import Rows
 from beliefprobe.geometry.gram import Points
 from beliefprobe.stats.intervals import columns, cross_validated_interval
 
-# Once the means are equal a linear reader is at chance by algebra, so only the other can object.
-READERS = {
+MIN_TEXTS_PER_SOURCE = 2 * FOLDS
+# Once the means are equal the linear one is at chance by algebra, so only the other can object.
+CLASSIFIERS = {
     "linear": lambda: RidgeClassifier(100, class_weight="balanced"),
     "neighbours": lambda: KNeighborsClassifier(10, metric="cosine"),
 }
@@ -31,26 +34,30 @@ def without_sources(states: Points, sources: np.ndarray, fitted_on: Rows | None 
     return moved
 
 
-def decodability(states: Points, sources: np.ndarray, seed: int) -> pd.DataFrame:
-    """Balanced accuracy on texts that had no part in the means. Empty for a single source."""
+def source_decodability(states: Points, sources: np.ndarray, seed: int) -> pd.DataFrame:
+    """Measures how well the source is told before and after `without_sources`.
+
+    The tested texts have no part in the means. The table is empty for a single source.
+    """
     names, counts = np.unique(sources, return_counts=True)
-    if len(names := names[counts >= 2 * FOLDS]) < 2:
+    names = names[counts >= MIN_TEXTS_PER_SOURCE]
+    if len(names) < 2:
         return pd.DataFrame()
-    states, sources = states[kept := np.isin(sources, names)], sources[kept]
-    accuracies: dict[tuple[str, str], list[float]] = {}
-    for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(
-        kept[kept], sources
-    ):
-        for when, points in (
-            ("before", states),
-            ("after", without_sources(states, sources, train)),
-        ):
-            for reader, make in READERS.items():
-                model = make_pipeline(StandardScaler(), make()).fit(points[train], sources[train])
-                accuracy = recall_score(sources[test], model.predict(points[test]), average="macro")
-                accuracies.setdefault((reader, when), []).append(accuracy)
+    is_kept = np.isin(sources, names)
+    states, sources = states[is_kept], sources[is_kept]
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+    accuracies = defaultdict(list)
+    for train, test in folds.split(states, sources):
+        versions = {"before": states, "after": without_sources(states, sources, train)}
+        for removal, points in versions.items():
+            for name, classifier in CLASSIFIERS.items():
+                model = make_pipeline(StandardScaler(), classifier())
+                predicted = model.fit(points[train], sources[train]).predict(points[test])
+                accuracy = recall_score(sources[test], predicted, average="macro")
+                accuracies[name, removal].append(accuracy)
     rows = [
-        {"reader": reader, "removal": when} | columns("accuracy", cross_validated_interval(values))
-        for (reader, when), values in accuracies.items()
+        {"reader": name, "removal": removal}
+        | columns("accuracy", cross_validated_interval(by_fold))
+        for (name, removal), by_fold in accuracies.items()
     ]
     return pd.DataFrame(rows).assign(chance=1 / len(names))

@@ -5,35 +5,41 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from beliefprobe.experiments.finetune.splits import WHOLE, Split
-from beliefprobe.stats.intervals import (
-    CRITICAL_Z,
-    UNKNOWN,
-    Estimate,
-    nadeau_bengio_factor,
-)
+from beliefprobe.experiments.finetune.specs import ALL_TEXTS
+from beliefprobe.experiments.finetune.splits import Split
+from beliefprobe.stats.intervals import CRITICAL_Z, UNKNOWN, Estimate, nadeau_bengio_factor
+
+# Fisher's z of a perfect correlation is infinite.
+MAX_CORRELATION = 0.9999
 
 
-def gathered(fits: pd.DataFrame, splits: Mapping[str, Split], rows: int) -> np.ndarray:
-    """One method's prediction for each row, from its fit for each split."""
+def out_of_fold_predictions(
+    fits: pd.DataFrame, splits: Mapping[str, Split], rows: int
+) -> np.ndarray:
+    """Gathers one method's prediction for each row, from its fit for each split."""
     predictions = np.full(rows, np.nan)
-    for name, own in zip(fits.split, fits.predictions, strict=True):
-        if name != WHOLE:
-            predictions[splits[name].test] = own
+    for name, held_out in zip(fits.split, fits.predictions, strict=True):
+        if name != ALL_TEXTS:
+            predictions[splits[name].test] = held_out
     return predictions
 
 
-def correlation(examples: pd.DataFrame, predictions: np.ndarray) -> Estimate:
-    """Within each fold and source, so that a difference between sources counts for nothing."""
+def within_source_correlation(examples: pd.DataFrame, predictions: np.ndarray) -> Estimate:
+    """Estimates the correlation of predictions with scores, by pooling Fisher's z.
+
+    It is taken within each fold and source, so that a gap between sources counts for nothing.
+    """
     known = examples.assign(prediction=predictions).dropna(subset=["score", "prediction"])
-    values, weights = [], []
-    for _, own in known.groupby(["fold", "source"]):
-        independent = own.group.nunique() if own.group.nunique() > 1 else own.prompt.nunique()
-        if independent > 3 and own.score.nunique() > 1 and own.prediction.nunique() > 1:
-            values.append(np.arctanh(np.clip(own.score.corr(own.prediction), -0.9999, 0.9999)))
+    z_values, weights = [], []
+    for _, texts in known.groupby(["fold", "source"]):
+        groups = texts.group.nunique()
+        independent = groups if groups > 1 else texts.prompt.nunique()
+        if independent > 3 and texts.score.nunique() > 1 and texts.prediction.nunique() > 1:
+            correlation = texts.score.corr(texts.prediction)
+            z_values.append(np.arctanh(np.clip(correlation, -MAX_CORRELATION, MAX_CORRELATION)))
             weights.append(independent - 3)
-    if not values:
+    if not z_values:
         return UNKNOWN
-    centre = np.average(values, weights=weights)
-    reach = CRITICAL_Z * np.sqrt(nadeau_bengio_factor(known.fold.nunique()) / sum(weights))
-    return Estimate(centre, centre - reach, centre + reach).transformed(np.tanh)
+    z = np.average(z_values, weights=weights)
+    half_width = CRITICAL_Z * np.sqrt(nadeau_bengio_factor(known.fold.nunique()) / sum(weights))
+    return Estimate(z, z - half_width, z + half_width).transformed(np.tanh)

@@ -19,7 +19,7 @@ Predictor = Callable[[Rows, Rows], Float[np.ndarray, "penalty test"]]
 
 @dataclass(frozen=True)
 class RidgePath:
-    """Weights apply to standardised features."""
+    """Ridge regressions at several penalties, whose weights apply to standardised features."""
 
     centre: Float[np.ndarray, " feature"]
     scale: Float[np.ndarray, " feature"]
@@ -28,19 +28,23 @@ class RidgePath:
 
     @classmethod
     def fit(cls, points: Points, scores: np.ndarray, penalties: np.ndarray) -> "RidgePath":
+        """Solves for all penalties with one eigendecomposition, of the smaller Gram matrix."""
         centre, spread = points.mean(0, dtype=float), points.std(0, dtype=float)
         scale = np.where(spread > 1e-6 * np.abs(centre), spread, 1)
         x, y = (points - centre) / scale, scores - scores.mean()
-        wide = len(x) < x.shape[1]
-        values, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
-        solved = ((y if wide else y @ x) @ axes / (values + penalties[:, None])) @ axes.T
-        return cls(centre, scale, solved @ x if wide else solved, float(scores.mean()))
+        if len(x) < x.shape[1]:
+            weights = _solve_penalised(x @ x.T, y, penalties) @ x
+        else:
+            weights = _solve_penalised(x.T @ x, y @ x, penalties)
+        return cls(centre, scale, weights, float(scores.mean()))
 
     def predict(self, points: Points) -> Float[np.ndarray, "penalty row"]:
+        """Predicts each point's score at each penalty."""
         return self.weights @ ((points - self.centre) / self.scale).T + self.intercept
 
 
-def on_points(points: Points, scores: np.ndarray) -> Predictor:
+def ridge_on_points(points: Points, scores: np.ndarray) -> Predictor:
+    """Returns ridge regression on standardised points, at each of `PENALTIES`."""
     # Two folds' inner splits share their training rows.
     fitted: dict[bytes, RidgePath] = {}
 
@@ -52,7 +56,7 @@ def on_points(points: Points, scores: np.ndarray) -> Predictor:
     return predict
 
 
-def on_words(texts: Sequence[str], unit: str, scores: np.ndarray) -> Predictor:
+def ridge_on_words(texts: Sequence[str], unit: str, scores: np.ndarray) -> Predictor:
     """Returns ridge regression on the TF-IDF features that the bag-of-words control uses."""
     counts = count_terms(texts, unit).astype(np.float64)
 
@@ -69,5 +73,12 @@ def on_words(texts: Sequence[str], unit: str, scores: np.ndarray) -> Predictor:
 def inner_errors(
     predict: Predictor, folds: Sequence[tuple[Rows, Rows]], scores: np.ndarray
 ) -> Float[np.ndarray, " penalty"]:
-    """The unweighted mean over folds, as for the figure that is reported."""
-    return np.mean([np.square(predict(a, b) - scores[b]).mean(1) for a, b in folds], axis=0)
+    """Computes each penalty's MSE as the unweighted mean over folds, like the reported one."""
+    by_fold = [np.square(predict(train, test) - scores[test]).mean(1) for train, test in folds]
+    return np.mean(by_fold, axis=0)
+
+
+def _solve_penalised(gram: np.ndarray, target: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """Solves (gram + penalty * I) x = target, giving a row for each penalty."""
+    eigenvalues, eigenvectors = np.linalg.eigh(gram)
+    return (target @ eigenvectors / (eigenvalues + penalties[:, None])) @ eigenvectors.T

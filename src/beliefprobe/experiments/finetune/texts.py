@@ -9,6 +9,7 @@ from beliefprobe.pipeline.layouts import layout_of
 
 
 def texts_of(examples: pd.DataFrame) -> list[Text]:
+    """Returns each example's tokens, and the span over which its state is averaged."""
     texts = []
     for record in examples.to_dict("records"):
         layout = layout_of({str(name): value for name, value in record.items()})
