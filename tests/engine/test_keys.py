@@ -121,6 +121,7 @@ CHANGES = {
         | probing("sums", ["logistic"])
         | {"controls/tiny/claims", "controls/tiny/sums"},
     ),
+    "a column's meaning": (library("pipeline/tables.py", "The number of rows", "Its rows"), set()),
     "a probe that is not used": (library("probes/svc.py", "-60", "-50"), set()),
     "a library comment": (library("core/store.py", '"""Zarr act', '# So.\n"""Act'), set()),
     "a library message": (library("core/store.py", "is missing or cut short", "is gone"), set()),
