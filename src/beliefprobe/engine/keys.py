@@ -126,17 +126,16 @@ def _parse(source: bytes, path: Path) -> _Parsed:
                 statement.exc = ast.Name("InputError", ast.Load())
             case ast.Assign([ast.Name("RESULTS_VERSION")], ast.Constant(int(number))):
                 version = number
-    if "beliefprobe.engine.tables" in imports and path.name == "tables.py":
+    if "beliefprobe.engine.tables.Table" in imports and path.name == "tables.py":
         _drop_prose(tree)
     return _Parsed(digest(ast.dump(tree)), imports, version)
 
 
 def _drop_prose(declarations: ast.AST) -> None:
     """A column's name is part of a result, and the words that explain it are not."""
-    if not any(isinstance(node, ast.FunctionDef) for node in ast.walk(declarations)):
-        for node in ast.walk(declarations):
-            if isinstance(node, ast.Constant) and " " in str(node.value):
-                node.value = ""
+    for node in ast.walk(declarations):
+        if isinstance(node, ast.Constant) and " " in str(node.value):
+            node.value = ""
 
 
 def _is_input_error(node: ast.expr | None) -> bool:
