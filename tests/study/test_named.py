@@ -3,9 +3,9 @@
 import pytest
 from studies import CONFIG, Study, claims
 
-from beliefprobe.config.study import EXPERIMENTS, read_study
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine.machine import Machine
+from beliefprobe.study.config import KNOWN, read_study
 from beliefprobe.study.plan import plan_study
 
 CLAIMS, SUMS = CONFIG["datasets"]["claims"], CONFIG["datasets"]["sums"]
@@ -29,7 +29,7 @@ def plan(folder, monkeypatch):
     return lambda **changes: plan_study(read_study(CONFIG | changes), Machine()).plan
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize("name", [known.name for known in KNOWN if not known.always])
 def test_a_named_experiment_without_data_for_it_is_refused(plan, name):
     datasets = GIVEN if name in ("steering", "transfer", "finetune", "components") else SCORED
     with pytest.raises(InputError, match=f"experiments: '{name}' has nothing to run on. It needs"):
