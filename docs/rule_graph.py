@@ -24,7 +24,9 @@ class Rule:
 def read_rules(file: Path) -> list[Rule]:
     """Returns the rules of a file that run a job."""
     groups: dict[str, object] = {}
-    for line in re.findall(r"^[A-Z_]+ = .*", (RULES / "common.smk").read_text(), re.M):
+    sources = (path.read_text() for path in [RULES / "common.smk", *FILES] if path.exists())
+    # The named lists of rules, such as EXAMPLES, are plain Python.
+    for line in re.findall(r"^[A-Z_]+ = .*", "".join(sources), re.M):
         exec(line, groups)
     rules = []
     for name, body in re.findall(r"^rule (\w+):\n((?:    .*\n)+)", file.read_text(), re.M):

@@ -44,6 +44,7 @@ class Checkup(BaseModel):
         return ["env", f"{GPUS_VARIABLE}={self.gpus}", *offline, *python, str(path.resolve())]
 
     def findings(self, scratch: Path) -> Iterator[Finding]:
+        """Runs each check on this machine, and yields what it finds."""
         yield examine("lock", folder.check_lock, scratch)
         if self.sandboxes is not None:
             yield from examine_sandboxes(self.sandboxes)

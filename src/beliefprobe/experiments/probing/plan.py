@@ -12,6 +12,7 @@ LINEAR = "logistic"
 
 
 def plan_probing(planner: Planner, model_runs: list[ModelRun]) -> list[Source]:
+    """Plans the comparisons, and gathers the tables of the probes and their controls."""
     sources = []
     for model_run in model_runs:
         assert model_run.controls is not None

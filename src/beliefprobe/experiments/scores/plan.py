@@ -6,6 +6,7 @@ from beliefprobe.pipeline.planner import ModelRun, Planner
 
 
 def plan_scores(planner: Planner, model_runs: list[ModelRun]) -> list[Source]:
+    """Gathers the tables that describe each scored data set."""
     return [Source.of(model_run.examples, model_run) for model_run in model_runs]
 
 
