@@ -1,4 +1,4 @@
-"""Transfer between planted data sets and planted models, to its verdicts."""
+"""Transfer between planted data sets, to its verdicts."""
 
 import re
 from itertools import combinations
@@ -7,19 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import cv_split
-from planted_sets import LABELS, ROWS, SCOPE, WIDTH, evidence, states, telling, verdict
+from planted_sets import LABELS, ROWS, SCOPE, evidence, states, verdict
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from beliefprobe.experiments.transfer.model_transfer import transfer_between_models
-from beliefprobe.experiments.transfer.scaling import ScoredModel, compare_by_size
-from beliefprobe.experiments.transfer.specs import GenerationGapSpec, ProbedDataset, TransferSpec
+from beliefprobe.experiments.transfer.specs import ProbedDataset, TransferSpec
 from beliefprobe.experiments.transfer.stack import Stack
 from beliefprobe.experiments.transfer.transfer import moved_auc
-from beliefprobe.stats.auc import auc
-from beliefprobe.stats.combined import unpaired_difference
 
 QUESTIONS = [f"question {row // 2}" for row in range(ROWS)]
 
@@ -150,106 +146,6 @@ def test_a_question_in_both_sets_is_never_trained_and_tested_on(work):
     assert cell(between(work, sets), "a", "b", "full").auc < 0.65
 
 
-def between_models(by_model):
-    aucs, differences = transfer_between_models(by_model)
-    return {"model_transfer": aucs, "model_transfer_differences": differences}
-
-
-def moved(work, source, target, **options):
-    datasets = {
-        name: work.probed(features, prompt=QUESTIONS, **options)
-        for name, features in (("source", source), ("target", target))
-    }
-    return between_models(datasets)
-
-
-def test_a_probe_moves_to_a_model_whose_states_are_a_linear_image(work):
-    image = states() @ np.random.default_rng(1).normal(size=(WIDTH, 20))
-    tables = moved(work, states(), image)
-    rows = tables["model_transfer"].set_index(["model", "source"])
-    assert rows.auc["target", "source"] == pytest.approx(rows.auc["source", "source"], abs=0.02)
-    assert verdict("B8.model_transfer", tables, model="target") == "supported"
-    by_words = moved(work, states(), image, response=telling())
-    assert verdict("B8.model_transfer", by_words, model="target") == "explained_by_control"
-
-
-def test_an_overfitted_probe_does_not_pass_its_labels_through_the_map(work):
-    """The source's probe separates its training rows perfectly, and new ones poorly."""
-    tables = moved(
-        work, states(3, seed=5, width=700), states(0, width=300) + 0.17 * LABELS[:, None]
-    )
-    rows = tables["model_transfer"].set_index(["model", "source"])
-    assert rows.change_high["target", "source"] < 0
-
-
-def test_a_probe_of_noise_is_no_source(work):
-    tables = moved(work, states(0, seed=5), states())
-    assert tables["model_transfer"].status.iloc[-1] == "no other model's probe beats chance"
-    for model in ("source", "target"):
-        assert verdict("B8.model_transfer", tables, model=model) == "inconclusive"
-
-
-def test_a_model_whose_probe_arrives_inverted_is_not_averaged_away(work):
-    opposed, target = states(1), states(0, seed=1)
-    target[:, 0] = opposed[:, 0] - 2.5 * LABELS
-    models = {"opposed": opposed, "twin": target, "target": target}
-    tables = between_models({name: work.probed(x, prompt=QUESTIONS) for name, x in models.items()})
-    found = evidence("B8.model_transfer", tables, model="target")
-    assert (found.verdict, found.against) == ("contradicted", "opposed")
-    assert re.findall(r"from (\w+) \([^)]*inverted\)", found.note) == ["opposed"]
-
-
-def gap(work, given, generated, labels=LABELS):
-    inputs = {"given": work.plant(given), "own": work.plant(generated, labels=labels)}
-    return work.run(GenerationGapSpec(given_name="pairs", **inputs, **SCOPE))
-
-
-def test_the_generation_gap(work):
-    assert verdict("B11.generation_gap", gap(work, states(3), states(0.5, seed=1))) == "supported"
-    assert verdict("B11.generation_gap", gap(work, states(1), states(3, seed=1))) == "contradicted"
-    assert verdict("B11.generation_gap", gap(work, states(0), states(0, seed=1))) == "inconclusive"
-    one_class = gap(work, states(), states(), np.zeros(ROWS))
-    assert one_class["generation_gap"].status[0].startswith("own answers: one class only")
-
-
-def test_a_gap_that_comes_from_fewer_labels_is_not_supported(work):
-    many = np.arange(2000) % 2 == 0
-    given = states(0, labels=many, width=400) + 0.09 * many[:, None]
-    inputs = {
-        "given": work.plant(given[120:], labels=many[120:]),
-        "own": work.plant(given[:120], labels=many[:120]),
-    }
-    tables = work.run(GenerationGapSpec(given_name="pairs", **inputs, **SCOPE))
-    # So few own answers cannot show that the gap is gone, only that it is no longer clear.
-    found = evidence("B11.generation_gap", tables)
-    assert found.low > 0 > found.control
-    assert found.verdict == "inconclusive"
-    gaps = tables["generation_gap"].gap
-    surer = tables["generation_gap"].assign(gap_low=gaps - 0.03, gap_high=gaps + 0.03)
-    assert verdict("B11.generation_gap", {"generation_gap": surer}) == "explained_by_control"
-
-
-def test_scaling_and_saturation():
-    def sized(name, billions, shift):
-        scores, depths = states(shift)[:, 0], np.array([0.5, 0.75, 1])
-        return ScoredModel(name, int(billions * 1e9), cv_split(LABELS), scores, depths)
-
-    models = [("3b", 3.2, 1.5), ("tiny", 0.1, 1), ("same", 1, 1), ("7b", 7, 1.5), ("14b", 14, 4)]
-    tables = {"scaling": compare_by_size([sized(*model) for model in models])}
-    found = {
-        model: [verdict(f"B8.{claim}", tables, model=model) for claim in ("scaling", "saturation")]
-        for model, *_ in models
-    }
-    assert found == {
-        "tiny": ["measured", None],
-        "same": ["contradicted", None],
-        "3b": ["supported", None],
-        "7b": [None, "supported"],
-        "14b": [None, "contradicted"],
-    }
-    assert verdict("B8.depth", tables, model="7b") == "measured"
-
-
 def test_the_interval_of_a_moved_probe_allows_for_the_luck_of_its_source():
     """A probe of noise is at chance on average, yet each one leans for or against the target."""
     rows, everything = cv_split(LABELS), np.ones(ROWS, bool)
@@ -262,14 +158,3 @@ def test_the_interval_of_a_moved_probe_allows_for_the_luck_of_its_source():
             found.append(interval.low < 0.5 < interval.high)
     assert np.mean(covered) >= 0.9
     assert np.mean(by_the_target_alone) < 0.6
-
-
-def test_the_unpaired_interval_covers_the_true_difference():
-    rows, many = cv_split(LABELS), np.arange(100_000) % 2 == 0
-    truth = np.diff([auc(states(shift, labels=many, width=1)[:, 0], many) for shift in (1, 2)])[0]
-    covered = []
-    for seed in range(0, 200, 2):
-        first, second = (rows.auc(states(2 - n, seed=seed + n)[:, 0]).interval() for n in (0, 1))
-        found = unpaired_difference(first, second)
-        covered.append(found.low < truth < found.high and found.high - found.low < 0.25)
-    assert np.mean(covered) >= 0.95

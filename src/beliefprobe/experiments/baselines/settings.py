@@ -55,7 +55,7 @@ class BaselinesSettings(Settings):
         ],
         min_length=1,
     )
-    """The wordings of an answer beside its own."""
+    """The templates of an answer's paraphrases."""
     labels: list[Annotated[int, Field(ge=4)]] = Field(default=[10, 25, 50, 100, 200, 400])
     """The numbers of labels on the few-label curve."""
     draws: int = Field(default=5, ge=2)
