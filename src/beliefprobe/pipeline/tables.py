@@ -49,9 +49,9 @@ CURATION = Table(
         "removed": "The rows that it removed",
         "correct": "Right answers that remain",
         "wrong": "Wrong answers that remain",
-        "length_difference": "The difference between the two classes' mean lengths",
-        "length_auc": "How well length alone tells them apart",
-        "length_p_value": "The p-value of that difference",
+        "length_difference": "Right answers' mean length minus wrong ones', in standard deviations",
+        "length_auc": "The AUC of length alone",
+        "length_p_value": "The p-value of the difference, by Welch's test",
     },
 )
 LENGTHS = Table(
