@@ -110,12 +110,12 @@ def load_spec(work: Path, stage: str) -> Any:
 
 def is_finished(work: Path, stage: str, part: str = "") -> bool:
     """Whether the job has a receipt."""
-    return _flag(work, stage, part).exists()
+    return _receipt(work, stage, part).exists()
 
 
 def is_up_to_date(work: Path, stage: str, part: str) -> bool:
     """Whether the job is finished, from its inputs as they are now."""
-    receipt = read_json_if_whole(_flag(work, stage, part)) or {}
+    receipt = read_json_if_whole(_receipt(work, stage, part)) or {}
     return receipt.get("made_from") == origin_of(work, read_record(work, stage)["inputs"])
 
 
@@ -128,14 +128,14 @@ def origin_of(work: Path, inputs: list[str]) -> str:
 
 def outcome(work: Path, stage: str, part: str) -> dict[str, Any]:
     """Returns the job's status, and the facts that it recorded."""
-    if receipt := read_json_if_whole(_flag(work, stage, part)):
+    if receipt := read_json_if_whole(_receipt(work, stage, part)):
         return {"status": "finished"} | receipt.get("facts", {})
     return read_json_if_whole(_failure(work, stage, part)) or {"status": "unfinished"}
 
 
 def busy_seconds(work: Path, stage: str, part: str) -> float:
     """Returns how long a finished job spent on its work, without imports and loading."""
-    return read_json(_flag(work, stage, part))["busy_seconds"]
+    return read_json(_receipt(work, stage, part))["busy_seconds"]
 
 
 def log_history(work: Path, stage: str, part: str) -> Path:
@@ -181,7 +181,7 @@ def run_job(work: Path, stage: str, part: str, threads: int, label: str, log: Pa
     return 0
 
 
-def _flag(work: Path, stage: str, part: str) -> Path:
+def _receipt(work: Path, stage: str, part: str) -> Path:
     return receipts.receipt_path(work / stage, part)
 
 

@@ -18,6 +18,8 @@ LEDGER, PROVENANCE = ".published", "provenance.json"
 
 @dataclass(frozen=True)
 class Entry:
+    """What was published at one path, and from which source."""
+
     files: dict[str, Signature | None] = field(default_factory=dict)
     """By name, from the published path's folder. None if it is not known what was written."""
     source: str = ""
@@ -30,6 +32,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Ledger:
+    """The entries of one results folder, a file for each published path."""
+
     results: Path
 
     def paths(self) -> list[str]:

@@ -12,6 +12,8 @@ from beliefprobe.engine.site import read_site
 
 @dataclass(frozen=True)
 class Machine:
+    """The cores and GPUs that jobs are planned for."""
+
     cores: int = 1
     """For one job at most."""
     gpus: int = 0

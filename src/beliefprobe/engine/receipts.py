@@ -19,6 +19,8 @@ Receipt = dict[str, Any]
 
 
 class Signature(NamedTuple):
+    """What tells whether a file is still as it was."""
+
     size: int
     modified: int
     checksum: str

@@ -27,6 +27,8 @@ IMPORTERS = ("import_module", "__import__")
 
 @dataclass
 class UserCode:
+    """The files, packages and modules that a user's code imports."""
+
     files: dict[str, str] = field(default_factory=dict)
     """The digest of each."""
     packages: set[str] = field(default_factory=set)

@@ -19,6 +19,8 @@ from beliefprobe.pipeline.typed_labels import typed_labels
 
 @dataclass(frozen=True)
 class DataFacts:
+    """The size of a data set, and where its rows are kept."""
+
     rows: int
     groups: int
     characters: int
@@ -32,6 +34,8 @@ class DataFacts:
 
 @dataclass(frozen=True)
 class Facts:
+    """What is known of a study's models and data sets, by name."""
+
     models: dict[str, ModelFacts]
     datasets: dict[str, DataFacts]
     folders: list[str]

@@ -45,6 +45,8 @@ def write_layouts(folder: Path, pieces: Iterable[pa.Table]) -> None:
 
 
 class Layouts:
+    """A file of tokenised texts, opened to be read block by block."""
+
     def __init__(self, folder: Path) -> None:
         self.file = pq.ParquetFile(folder / FILE)
         self.rows, self.blocks = self.file.metadata.num_rows, self.file.num_row_groups

@@ -9,6 +9,8 @@ SIXTEEN_BITS_FROM = 10**9
 
 @dataclass(frozen=True)
 class ModelFacts:
+    """A model's origin, shape and size."""
+
     source: str
     revision: str | None
     identity: str

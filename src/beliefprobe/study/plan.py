@@ -20,6 +20,8 @@ EARLY = "probe_report"
 
 @dataclass(frozen=True)
 class PlannedStudy:
+    """A study with its plan, and each model's run on each data set."""
+
     planner: Planner
     model_runs: list[ModelRun]
 

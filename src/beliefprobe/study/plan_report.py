@@ -23,6 +23,8 @@ Planned = tuple[Experiment, Artifact]
 
 @dataclass(frozen=True)
 class Page:
+    """The stages that end in one page."""
+
     claims: Artifact
     figures: Artifact
     report: Artifact

@@ -8,6 +8,7 @@ from beliefprobe.experiments.geometry.names import GIVEN_RESPONSES
 from beliefprobe.experiments.geometry.pieces import Pieces, no_estimate
 from beliefprobe.experiments.geometry.traces import QUESTION_SHARES, Traces
 from beliefprobe.pipeline.probed_data import ProbedData
+from beliefprobe.pipeline.result_rows import count_columns
 from beliefprobe.probes.cv_split import CVSplit
 from beliefprobe.stats.intervals import columns
 
@@ -22,7 +23,7 @@ def measure_formation(data: ProbedData, traces: Traces) -> Pieces:
     for place_index, place in enumerate(PLACES):
         at_place = traces.cosines[:, :, place_index]
         present = split.only(np.isfinite(at_place[:, 0, 0]))
-        count = {"n": int(present.labelled.sum()), "status": present.status}
+        count = count_columns(present)
         for layer_index, layer in enumerate(data.store.layers):
             cosines = at_place[:, layer_index]
             estimates = _summarise(present, cosines) if present.status == "ok" else {}

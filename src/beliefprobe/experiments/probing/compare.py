@@ -14,7 +14,7 @@ from beliefprobe.pipeline.tables import BY_SOURCE
 from beliefprobe.stats.multiple import holm
 
 BASELINES = [*CONTROLS, "logistic"]
-COLUMNS = ["subset", "method", "against", "value", "low", "high", "p_value"]
+COLUMNS = ["subset", "method", "against", "auc_difference", "low", "high", "p_value"]
 
 
 def run(job: Job, spec: CompareSpec) -> None:
@@ -40,7 +40,7 @@ def run(job: Job, spec: CompareSpec) -> None:
                 difference = aucs[probe].minus(aucs[baseline])
                 p_value = aucs[probe].p_value_against(aucs[baseline])
                 rows.append([subset, probe, baseline, *difference, p_value])
-    table = pd.DataFrame(rows, columns=COLUMNS).rename(columns={"value": "auc_difference"})
+    table = pd.DataFrame(rows, columns=COLUMNS)
     job.save_table(
         COMPARISONS, table.assign(p_holm=table.groupby("subset").p_value.transform(holm))
     )
