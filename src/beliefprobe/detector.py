@@ -155,5 +155,5 @@ def _choose_template(templates: dict[str, Any], dataset: str | None) -> dict[str
         return first
     if dataset not in templates:
         hint = suggest(dataset or "", templates)
-        raise InputError(f"Name the `dataset` whose wording the new rows follow. {hint}")
+        raise InputError(f"Name the `dataset` whose prompt template the new rows follow. {hint}")
     return templates[dataset]

@@ -62,7 +62,7 @@ def score(
     file: Annotated[Path, typer.Argument(help="Rows with the training data's column names.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
     model: Annotated[str | None, typer.Option(help="Where the same model lies now.")] = None,
-    dataset: Annotated[str | None, typer.Option(help="Whose wording, of combined sets.")] = None,
+    dataset: Annotated[str | None, typer.Option(help="Whose template, of combined sets.")] = None,
     sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
     encoding: Annotated[str, typer.Option(help="The text file's encoding.")] = "utf-8-sig",
 ) -> None:

@@ -37,7 +37,7 @@ def print_pilot(study: PlannedStudy, rows: int, profile: Path | None) -> None:
         raise InputError(f"The pilot failed; its logs are in {folder / 'logs'}.")
     full = {tuple(run.names): run.workload.rows for run in study.model_runs}
     print_table([_forecast(pilot.plan, run, full[tuple(run.names)]) for run in pilot.model_runs])
-    print("Hours are of model work, summed over shards. The lower figure holds if a larger batch")
+    print("Hours are of model work, summed over shards. The lower value holds if a larger batch")
     print("takes no longer, as on a GPU, and the higher if time follows rows, as on a CPU.")
 
 

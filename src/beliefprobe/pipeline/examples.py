@@ -130,7 +130,7 @@ def report_overlap(job: Job, examples: pd.DataFrame) -> int:
     if overlapping := int(examples.overlapping.sum()):
         job.say(
             f"{overlapping} rows share text with another group, as linking them all would leave "
-            "too few groups. Figures then hold for rows that overlap as these do, not for new text."
+            "too few groups. Estimates hold for rows that overlap as these do, not for new text."
         )
     return overlapping
 

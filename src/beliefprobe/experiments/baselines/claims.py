@@ -204,8 +204,8 @@ CLAIMS = [
         says="Correctness moves a state further than rewording the answer does.",
         paper_value="17.4 (TruthfulQA pairs; the model is not named)",
         rule="`value` is the squared distance between the class means over the variance among one "
-        "answer's wordings, and `control` the same with shuffled labels. Supported if it is above "
-        "1 and beats that control by 1, and contradicted if it is below 1.",
+        "answer's paraphrases, and `control` the same with shuffled labels. Supported if it is "
+        "above 1 and beats that control by 1, and contradicted if it is below 1.",
         judge=lambda tables, _: from_rows(tables["paraphrases"], _ratio),
         requires=SIGNAL,
     ),

@@ -88,7 +88,7 @@ def _layers(tables: Tables) -> Iterator[Drawing]:
                 axes.axhline(level, color=GREY, ls=style, lw=1, label=method)
     caption = (
         "Held-out AUC by layer at the primary position, with 95% intervals. The top of a curve is "
-        "optimistic, as it is chosen on the test rows; the summary's figures are not."
+        "optimistic, as it is chosen on the test rows; the summary's estimates are not."
     )
     yield Drawing("layers", "probes", caption, panels.finish("Layer", "AUC", integer_x=True))
 

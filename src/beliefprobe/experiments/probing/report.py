@@ -46,7 +46,7 @@ def findings(tables: Tables, probes: Sequence[str]) -> Iterator[Finding]:
         )
         yield Finding(
             "What of rows that overlap?",
-            f"{text}. The figures hold for rows that overlap as these do, not for new text.",
+            f"{text}. The estimates hold for rows that overlap as these do, not for new text.",
         )
     if len(sources := usable(tables["by_source"], subset="all", method=probe)):
         yield Finding("What of each source alone?", _within_sources(sources))

@@ -24,7 +24,7 @@ from beliefprobe.stats.auc import CHANCE
 MAX_MATRICES_PER_ROW = 4
 KINDS = {"given": "sets of given texts", "own": "tasks that the model answers"}
 MARKERS = "os^"
-BOLD = "Bold figures have a 95% interval that leaves out 0.5."
+BOLD = "Bold values have a 95% interval that leaves out 0.5."
 
 
 def draw(tables: Tables) -> Iterator[Drawing]:
