@@ -17,6 +17,7 @@ dependencies:
       - peft==0.22.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - python-calamine==0.12.0
       - pyyaml==6.0.5
       - safetensors==0.8.0
       - scikit-learn==1.9.1
