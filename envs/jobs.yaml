@@ -10,6 +10,7 @@ dependencies:
       - huggingface-hub==2.9.0
       - jaxtyping==0.3.11
       - jinja2==3.1.6
+      - latex2sympy2-extended==1.11.0
       - math-verify==0.9.0
       - matplotlib==3.11.2
       - numpy==2.4.6
@@ -22,6 +23,7 @@ dependencies:
       - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - sympy==1.14.0
       - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2

@@ -189,9 +189,10 @@ def test_the_row_logic_of_the_settings_is_in_the_key_of_the_rows(here, monkeypat
     assert {stage for stage in before.specs if stage.startswith("extract")} <= after.specs.keys()
 
 
-def key_of(grader):
-    rows = Artifact("rows/any")
-    spec = GradeSpec(grader=GraderSettings(name=grader), table=rows, tokens=rows)
+def key_of(code):
+    """Of a grading job. A probe's `package.module:Class` enters its key in the same way."""
+    rows, grader = Artifact("rows/any"), GraderSettings.model_construct(name=code)
+    spec = GradeSpec.model_construct(grader=grader, table=rows, tokens=rows)
     return Plan("results").add(spec, ["model", "data"]).stage
 
 

@@ -2,7 +2,6 @@
 
 import string
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import pytest
 import transformers as hf
@@ -12,10 +11,13 @@ from beliefprobe.config.dataset import DatasetSettings
 from beliefprobe.core.positions import POSITIONS
 from beliefprobe.data.prompt_template import Template
 from beliefprobe.data.rows import load_rows
+from beliefprobe.engine.job import Job
+from beliefprobe.engine.spec import Artifact
 from beliefprobe.graders.responses import without_thinking
 from beliefprobe.lm.self_check import QUESTION, SelfCheck
 from beliefprobe.lm.tokens import Encoder
 from beliefprobe.pipeline import prompts
+from beliefprobe.pipeline.specs import PromptsSpec
 
 SPECIAL = ["<|im_start|>", "<|im_end|>", "[INST]", "[/INST]", "</s>"]
 UNFLAGGED = ["<tool_call>", "<think>", "</think>"]
@@ -116,11 +118,17 @@ def test_a_studys_rows_reach_the_model_as_text(tmp_path, monkeypatch):
     settings = DatasetSettings(path=tmp_path / "log.csv", columns=columns, template=template)
     load_rows("log", settings, 0).to_parquet(tmp_path / "rows.parquet")
     monkeypatch.setattr(prompts, "model_folder", lambda *_: tmp_path)
-    asked = {"model": {}, "template_kwargs": {}, "context": None, "with_eos": False, "samples": 1}
-    job = SimpleNamespace(
-        work=tmp_path, settings=asked, inputs={"texts": tmp_path}, progress=lambda rows, _: rows
+    spec = PromptsSpec(
+        model_identity="any",
+        context=None,
+        template_kwargs={},
+        generates=False,
+        with_eos=False,
+        samples=1,
+        too_long="error",
+        texts=Artifact("", work=tmp_path),
     )
-    [table] = prompts._encode(job, ["row 2"], {})
+    [table] = prompts._encode(Job(tmp_path, "prompts"), spec, ["row 2"], {})
     [ids] = table["token_ids"].to_pylist()
     assert encoder.tokenizer.decode(ids) == "[INST]</s>Q[/INST][/INST] A[INST]"
     assert added(encoder, ids) == ["[INST]", "[/INST]"]

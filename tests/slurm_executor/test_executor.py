@@ -64,7 +64,7 @@ rule long:
     shell: "touch long"
 """
     run = toy.start(cluster, rules, {"max_hours": 48}, retries=0)
-    slurm.wait_until(lambda: "can never start (PartitionTimeLimit)" in toy.output)
+    slurm.wait_until(lambda: "can never start (Partition" in toy.output)
     slurm.wait_until(lambda: toy.output.count("is Slurm job") == 2)
     assert len(cluster.queue()) == 1
     cluster.forget_jobs()

@@ -8,6 +8,7 @@ from studies import CONFIG, Study, claims
 from beliefprobe.core.errors import InputError
 from beliefprobe.engine.machine import Machine
 from beliefprobe.lm import source
+from beliefprobe.lm.describe import describe
 from beliefprobe.study.config import read_study
 from beliefprobe.study.plan import plan_study
 from beliefprobe.study.start import lock, prepare
@@ -78,7 +79,7 @@ def test_a_gated_or_unknown_model(code, message, tmp_path, monkeypatch):
     local = {"endpoint": f"http://127.0.0.1:{server.server_port}", "cache_dir": tmp_path}
     monkeypatch.setattr(source.hub, "hf_hub_download", lambda *a, **k: download(*a, **k, **local))
     with pytest.raises(InputError, match=message):
-        source.describe("someone/model", None)
+        describe("someone/model", None)
     server.shutdown()
 
 

@@ -157,7 +157,7 @@ def test_every_probe_a_pool_samples_and_answers_from_elsewhere(finished, tmp_pat
     counts = job_counts(study.run("probe_report"))
     assert (counts["generate"], counts["extract"], counts["probe"]) == (1, 2, 32)
     assert (study.results / "probe_report.html").exists()
-    assert not (study.results / "report.html").exists()
+    assert "This report is outdated" in (study.results / "report.html").read_text()
 
     summary = study.table("summary").query("subset == 'all'").set_index(["dataset", "method"])
     assert (summary.auc["claims"][["pls", "centroid", "svc", "xgboost", "mine"]] > 0.7).all()

@@ -43,14 +43,25 @@ EVERY_EXPERIMENT = {
     "erasure": {"datasets": ["sums"], "problems": 12, "controls": 1, "planted": 1},
     "geometry": {"traced": 40},
     "transfer": {"given": {"sums": "claims"}},
-    "baselines": {"datasets": ["sums"], "reread": 60, "sampled": 30, "samples": 2, "draws": 2},
+    "baselines": {
+        "datasets": ["sums"],
+        "rows": 60,
+        "reread": 60,
+        "sampled": 30,
+        "samples": 2,
+        "labels": [25],
+        "draws": 2,
+    },
     "finetune": {"epochs": 1, "layer": 2, "learning_rate": 0.003},
     "components": {"high": 30, "shuffles": 99, "controls": 2},
 }
-# These layouts are drawn by iterations that turn any rounding error into another picture.
-LAYOUTS = {"embedding": ["x", "y"], "cluster_map": ["x", "y"]}
+# Figures are drawn from the tables alone, and would take a fifth of the time.
+TABLES = [
+    f"results/tables/{name}.csv"
+    for name in {"claims", *(table.name for known in KNOWN for table in known.tables)}
+]
 # These count neighbours or rank near ties, where rounding can move a row or two.
-TOLERANCE = dict.fromkeys(["neighbours", "source_decodability", "baselines", "claims"], 0.05)
+TOLERANCE = dict.fromkeys(["neighbours", "baselines", "claims"], 0.05)
 # The tiny model's 115 kB of weights fit in three quarters of the first, and not of the second.
 GPU_MEMORY_GB = {1: "0.0002", 2: "0.0001"}
 
@@ -70,9 +81,19 @@ def downloaded(folder):
 def on_the_cpu(once):
     def run(folder):
         study, cache = downloaded(folder)
-        return study.run(environment=cache | {"HF_HUB_OFFLINE": "1"})
+        return study.run(*TABLES, environment=cache | {"HF_HUB_OFFLINE": "1"})
 
     return once("every_experiment", run)
+
+
+def without_noise(name, table):
+    if name in ("embedding", "cluster_map"):
+        # t-SNE and UMAP turn any rounding error into another picture.
+        return table.drop(columns=["x", "y"])
+    if name == "source_decodability":
+        # Once the sources' means are removed, a linear classifier has only rounding errors to fit.
+        return table[~(table.eq("linear").any(axis=1) & table.eq("after").any(axis=1))]
+    return table
 
 
 def model_specs(base):
@@ -99,7 +120,9 @@ def test_one_card_and_two_cards_give_the_cpus_tables(cards, cluster, on_the_cpu,
     study, cache = downloaded(tmp_path / "study")
     cluster.write_profile(study.folder, {"gpu_memory_gb": GPU_MEMORY_GB[cards]}, retries=0, cores=1)
     environment = cache | standin_gpus.environment()
-    study.run("--profile", "profiles/slurm", before=cluster.inside, environment=environment)
+    study.run(
+        *TABLES, "--profile", "profiles/slurm", before=cluster.inside, environment=environment
+    )
 
     jobs = json.loads((study.results / "provenance.json").read_text())["jobs"]
     on_the_model = [job for job in jobs if "path" in job]
@@ -109,9 +132,7 @@ def test_one_card_and_two_cards_give_the_cpus_tables(cards, cluster, on_the_cpu,
     assert "the model itself on cuda" in study.logs("generate")
     assert study.tables().keys() == on_the_cpu.tables().keys()
     for name in (file.removesuffix(".csv") for file in study.tables()):
-        found, wanted = (
-            run.table(name).drop(columns=LAYOUTS.get(name, [])) for run in (study, on_the_cpu)
-        )
+        found, wanted = (without_noise(name, run.table(name)) for run in (study, on_the_cpu))
         pd.testing.assert_frame_equal(
             found, wanted, rtol=1e-3, atol=TOLERANCE.get(name, 1e-3), obj=name
         )
