@@ -10,9 +10,10 @@ from functools import partial
 import numpy as np
 import torch
 
-from beliefprobe.detection.live import watching
+from beliefprobe.detection.live import Listener, following
 from beliefprobe.detection.scorer import Scorer, unit_rows
-from beliefprobe.lm.load import find_blocks
+from beliefprobe.detection.watching import watching
+from beliefprobe.lm.model import find_blocks
 from beliefprobe.probes.base import Scaler
 from benchmarks.case import Case, require
 from benchmarks.models import SMOLLM2, Sides, load
@@ -58,7 +59,8 @@ def _case(sides: Sides, rows: int, layers: int) -> Case:
 
     def watched() -> torch.Tensor:
         scores.clear()
-        with watching(sides.model, blocks, scorer, sides.tokenizer.decode, keep):
+        listener = Listener(scorer, True, sides.tokenizer.decode, keep)
+        with watching(sides.model, partial(following, sides.model, blocks, listener)):
             return generate("ours")
 
     def agreement(ours: torch.Tensor, peer: torch.Tensor) -> str:
@@ -69,11 +71,11 @@ def _case(sides: Sides, rows: int, layers: int) -> Case:
     return Case(size, watched, peers, agreement, None, NEW_TOKENS, fastest_steps, rounds=8)
 
 
-def following() -> Iterator[Case]:
+def live_scoring() -> Iterator[Case]:
     """Yields the comparison for a small detector and for the largest default one."""
     sides = load(SMOLLM2, to_decode=True)
     yield _case(sides, rows=300, layers=1)
     yield _case(sides, rows=4000, layers=4)
 
 
-CASES = {"detector": following}
+CASES = {"detector": live_scoring}

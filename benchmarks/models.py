@@ -10,7 +10,8 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
-from beliefprobe.lm.load import LanguageModel, load_model
+from beliefprobe.lm.load import load_model
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.source import fetch
 from benchmarks.meters import matmul_rate
 

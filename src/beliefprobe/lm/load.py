@@ -6,11 +6,9 @@ from beliefprobe.lm import kernels
 from beliefprobe.lm.adapter import base_of
 from beliefprobe.lm.checkpoint import read_config
 from beliefprobe.lm.choose_path import choose_path, cpu_kernels_agree, miniature_check
-from beliefprobe.lm.model import LanguageModel, find_blocks
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.source import checkpoint_folder
 from beliefprobe.lm.weights import load_weights
-
-__all__ = ["LanguageModel", "find_blocks", "load_model"]
 
 
 def load_model(

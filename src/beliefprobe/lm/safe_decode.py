@@ -1,7 +1,7 @@
 """The safe path's decoding: transformers' own loop, on batches that are padded on the left."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from beliefprobe.lm.slots import MAX_SLOTS, slots_that_fit
 PREFILL_PASSES = {"cpu": 16, "cuda": 4}
 # Past this length, attention's scores take more memory than the other activations.
 QUADRATIC_FROM = 512
+GPU_STEP_TOKENS, CPU_STEP_TOKENS, OVERHEAD_WIDTH = 100, 2, 500
 
 
 def decode_safely(
@@ -56,10 +57,19 @@ def _batches(lm: LanguageModel, answers: list[Answer]) -> Iterator[tuple[list[An
         waiting = list(group)
         while waiting:
             longest = waiting[0].length
-            similar = sum(2 * (answer.length + new_tokens) >= longest for answer in waiting)
+            padding = accumulate(longest - answer.length for answer in waiting)
+            similar = sum(tokens <= new_tokens * _step_cost(lm) for tokens in padding)
             rows = min(similar, _rows_that_fit(lm, longest, new_tokens))
             yield waiting[:rows], not exact_length
             del waiting[:rows]
+
+
+def _step_cost(lm: LanguageModel) -> float:
+    """Roughly how many tokens of padding take as long as one step of one more batch."""
+    if lm.device.type == "cuda":
+        return GPU_STEP_TOKENS
+    # In a narrow model a step is mostly Python's own time, beside which padding is cheap.
+    return CPU_STEP_TOKENS + (OVERHEAD_WIDTH / lm.config.hidden_size) ** 2
 
 
 def _rows_that_fit(lm: LanguageModel, prompt_length: int, new_tokens: int) -> int:

@@ -14,7 +14,7 @@ from beliefprobe.experiments.baselines.paraphrase_templates import STATES_FILE, 
 from beliefprobe.experiments.baselines.specs import CollectOutputsSpec, ParaphraseFields
 from beliefprobe.lm.capture import Text, capture
 from beliefprobe.lm.likelihood import Confidence, confidences
-from beliefprobe.lm.load import LanguageModel
+from beliefprobe.lm.model import LanguageModel
 from beliefprobe.lm.self_check import SelfCheck
 from beliefprobe.lm.tokens import Encoder, Layout, load_tokenizer
 from beliefprobe.pipeline.answering import Answerer
