@@ -17,7 +17,14 @@ class Toy:
         cluster.write_profile(self.folder, site, **{"scheduler": "greedy"} | options)
         snakemake = [sys.executable, "-m", "snakemake", "--profile", "profiles/slurm", "--nolock"]
         with (self.folder / "output.txt").open("w") as output:
-            command = [*cluster.inside, *snakemake, "--rerun-incomplete"]
+            # Tests that were started in the background would pass on an ignored Ctrl-C.
+            command = [
+                *cluster.inside,
+                "env",
+                "--default-signal=INT",
+                *snakemake,
+                "--rerun-incomplete",
+            ]
             return subprocess.Popen(command, cwd=self.folder, stdout=output, stderr=output)
 
     @property

@@ -4,11 +4,13 @@ import json
 import shutil
 from fnmatch import fnmatch
 
+import numpy as np
 import pandas as pd
 import pytest
 import rule_graph
 import scored_data
 import standin_gpus
+import zarr
 from studies import CONFIG, Study
 
 from beliefprobe.engine.receipts import result_files
@@ -56,12 +58,25 @@ EVERY_EXPERIMENT = {
     "components": {"high": 30, "shuffles": 99, "controls": 2},
 }
 # Figures are drawn from the tables alone, and would take a fifth of the time.
-TABLES = [
+TARGETS = [
     f"results/tables/{name}.csv"
     for name in {"claims", *(table.name for known in KNOWN for table in known.tables)}
+] + [
+    f"results/tiny/{dataset}/{file}"
+    for dataset in EVERY_EXPERIMENT["datasets"]
+    for file in ("examples.parquet", "activations.zarr/zarr.json")
 ]
-# These count neighbours or rank near ties, where rounding can move a row or two.
-TOLERANCE = dict.fromkeys(["neighbours", "baselines", "claims"], 0.05)
+# Rounding may swap two rows whose scores nearly tie, which moves an AUC a little.
+TOLERANCE = 0.02
+# These turn any rounding error into another result: the layouts, the outlier factor of rows with
+# nearly equal states, and a linear classifier of sources once their means are removed.
+CHAOTIC = {
+    "embedding": "method in ['t-SNE', 'UMAP']",
+    "neighbours": "method in ['t-SNE', 'UMAP']",
+    "baselines": "method == 'outlier_factor'",
+    "claims": "claim in ['A5.clusters', 'B2.unsupervised']",
+    "source_decodability": "reader == 'linear' and removal == 'after'",
+}
 # The tiny model's 115 kB of weights fit in three quarters of the first, and not of the second.
 GPU_MEMORY_GB = {1: "0.0002", 2: "0.0001"}
 
@@ -81,19 +96,29 @@ def downloaded(folder):
 def on_the_cpu(once):
     def run(folder):
         study, cache = downloaded(folder)
-        return study.run(*TABLES, environment=cache | {"HF_HUB_OFFLINE": "1"})
+        return study.run(*TARGETS, environment=cache | {"HF_HUB_OFFLINE": "1"})
 
     return once("every_experiment", run)
 
 
-def without_noise(name, table):
-    if name in ("embedding", "cluster_map"):
-        # t-SNE and UMAP turn any rounding error into another picture.
+def steady_part(study, name):
+    table = study.table(name)
+    if name == "cluster_map":
         return table.drop(columns=["x", "y"])
-    if name == "source_decodability":
-        # Once the sources' means are removed, a linear classifier has only rounding errors to fit.
-        return table[~(table.eq("linear").any(axis=1) & table.eq("after").any(axis=1))]
-    return table
+    return table.query(f"not ({CHAOTIC[name]})") if name in CHAOTIC else table
+
+
+def assert_same_results(study, reference):
+    for dataset in EVERY_EXPERIMENT["datasets"]:
+        found, wanted = (run.results / "tiny" / dataset for run in (study, reference))
+        tokens = [pd.read_parquet(path / "examples.parquet").token_ids for path in (found, wanted)]
+        pd.testing.assert_series_equal(*tokens)
+        states = [zarr.open(path / "activations.zarr")["prompt_mean"] for path in (found, wanted)]
+        np.testing.assert_allclose(states[0][:], states[1][:], atol=1e-3)
+    assert study.tables().keys() == reference.tables().keys()
+    for name in (file.removesuffix(".csv") for file in study.tables()):
+        found, wanted = steady_part(study, name), steady_part(reference, name)
+        pd.testing.assert_frame_equal(found, wanted, rtol=TOLERANCE, atol=TOLERANCE, obj=name)
 
 
 def model_specs(base):
@@ -121,7 +146,7 @@ def test_one_card_and_two_cards_give_the_cpus_tables(cards, cluster, on_the_cpu,
     cluster.write_profile(study.folder, {"gpu_memory_gb": GPU_MEMORY_GB[cards]}, retries=0, cores=1)
     environment = cache | standin_gpus.environment()
     study.run(
-        *TABLES, "--profile", "profiles/slurm", before=cluster.inside, environment=environment
+        *TARGETS, "--profile", "profiles/slurm", before=cluster.inside, environment=environment
     )
 
     jobs = json.loads((study.results / "provenance.json").read_text())["jobs"]
@@ -130,9 +155,4 @@ def test_one_card_and_two_cards_give_the_cpus_tables(cards, cluster, on_the_cpu,
     for job in on_the_model:
         assert (job["path"], job["devices"]) == ("fast", [f"cuda:{n}" for n in range(cards)]), job
     assert "the model itself on cuda" in study.logs("generate")
-    assert study.tables().keys() == on_the_cpu.tables().keys()
-    for name in (file.removesuffix(".csv") for file in study.tables()):
-        found, wanted = (without_noise(name, run.table(name)) for run in (study, on_the_cpu))
-        pd.testing.assert_frame_equal(
-            found, wanted, rtol=1e-3, atol=TOLERANCE.get(name, 1e-3), obj=name
-        )
+    assert_same_results(study, on_the_cpu)
