@@ -70,7 +70,9 @@ def decoding_seconds(family: str) -> tuple[str, int, float]:
 
 if __name__ == "__main__":
     logging.disable_progress_bar()
-    *_, llama = decoding_seconds("llama")
-    for name in sys.argv[1:] or FAMILIES:
-        path, parameters, seconds = decoding_seconds(name)
-        print(f"{name}: {parameters / 1e6:.0f}M, {path}, {seconds:.1f} s, {seconds / llama:.2f}x")
+    # The first model in a process is a tenth slower, which would flatter the others.
+    decoding_seconds("llama")
+    found = {name: decoding_seconds(name) for name in ["llama", *(sys.argv[1:] or FAMILIES)]}
+    for name, (path, parameters, seconds) in found.items():
+        ratio = seconds / found["llama"][-1]
+        print(f"{name}: {parameters / 1e6:.0f}M, {path}, {seconds:.1f} s, {ratio:.2f}x")
